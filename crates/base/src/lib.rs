@@ -1,0 +1,7 @@
+//! Errors and settings that every part of Tutti shares.
+
+mod class;
+mod error;
+
+pub use class::Class;
+pub use error::{Error, Result};

@@ -1,0 +1,1 @@
+//! Finding the other processes of a job.

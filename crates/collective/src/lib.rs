@@ -1,0 +1,1 @@
+//! Collective algorithms, their registry and their selection.

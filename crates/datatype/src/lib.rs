@@ -1,0 +1,1 @@
+//! Type maps, their normal form, and the copy and reduction kernels.

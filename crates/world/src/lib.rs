@@ -1,0 +1,1 @@
+//! Sessions, groups, communicators, topologies and attributes.
