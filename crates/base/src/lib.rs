@@ -2,6 +2,7 @@
 
 mod class;
 mod error;
+pub mod settings;
 
 pub use class::Class;
 pub use error::{Error, Result};

@@ -1,0 +1,39 @@
+//! Every `TUTTI_*` setting, declared once for the environment, `MPI_T`, `tutti info` and the manual.
+//!
+//! Read one with `settings::SINGLE_COPY.get()`. To add one, add an entry below and run `cargo xtask generate`.
+
+mod declaration;
+mod environment;
+#[cfg(test)]
+mod tests;
+
+pub use declaration::{Declaration, Kind, Setting, Value};
+pub use environment::{check_environment, find};
+
+/// Each entry is `NAME: type = "default", "description";` where the type is `bool`, `usize` or `String`.
+macro_rules! settings {
+    ($($name:ident: $value:ty = $default:literal, $description:literal;)*) => {
+        $(
+            #[doc = $description]
+            pub static $name: Setting<$value> =
+                Setting::new(concat!("TUTTI_", stringify!($name)), $default, $description);
+        )*
+
+        /// Every setting, in the order of declaration.
+        pub static ALL: &[&Declaration] = &[$($name.declaration()),*];
+    };
+}
+
+settings! {
+    TRANSPORTS: String = "auto",
+        "How messages travel. `auto` picks the fastest transport for each pair of processes.";
+    SINGLE_COPY: bool = "true",
+        "Whether large messages are copied straight between processes, where the kernel allows it.";
+    PROGRESS_THREAD: bool = "false",
+        "Whether a background thread moves messages while the program computes.";
+    LOCAL_CORES: usize = "0",
+        "The number of cores that the ranks of this node have between them. `mpiexec` sets it; 0 means find out.";
+
+    CC: String = "cc", "The C compiler that `mpicc` and `mpicc_abi` run.";
+    CXX: String = "c++", "The C++ compiler that `mpicxx` and `mpicxx_abi` run.";
+}
