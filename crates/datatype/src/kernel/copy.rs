@@ -1,0 +1,88 @@
+//! Copying one contiguous stretch.
+//!
+//! The C library's `memcpy` turns to `rep movsb` at a few KiB, which on some processors is ten times slower than a
+//! vector loop when source and target are nearly 4 KiB-aligned to each other.
+
+use super::{Isa, versions};
+use std::mem::MaybeUninit;
+
+/// Bytes that may be padding.
+type Bytes<const WIDTH: usize> = MaybeUninit<[u8; WIDTH]>;
+
+/// Copies `bytes` bytes.
+///
+/// # Safety
+/// `from` must be readable and `to` writable for `bytes` bytes, and the two must not overlap, unless they are equal.
+#[inline(always)]
+pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: each branch stays within `bytes`, for which the caller vouches.
+    unsafe { if bytes <= 64 { copy_short(from, to, bytes) } else { copy_long_with(Isa::best(), from, to, bytes) } }
+}
+
+#[inline(never)]
+pub(crate) unsafe fn copy_long_with(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
+    let kernel = versions!(isa, [] [] (from: *const u8, to: *mut u8, bytes: usize) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { copy_long(from, to, bytes) }
+    });
+    // SAFETY: likewise.
+    unsafe { kernel(from, to, bytes) }
+}
+
+/// Copies exactly `WIDTH` bytes, `at` bytes into both stretches.
+#[inline(always)]
+pub(super) unsafe fn copy_at<const WIDTH: usize>(from: *const u8, to: *mut u8, at: usize) {
+    // SAFETY: the caller vouches for `at + WIDTH` bytes; byte arrays need no alignment.
+    unsafe { to.add(at).cast::<Bytes<WIDTH>>().write(from.add(at).cast::<Bytes<WIDTH>>().read()) }
+}
+
+/// Copies `WIDTH` to `2 * WIDTH` bytes with two moves that may overlap.
+#[inline(always)]
+pub(super) unsafe fn copy_ends<const WIDTH: usize>(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: `bytes` is at least `WIDTH`, so both moves lie within it.
+    unsafe {
+        copy_at::<WIDTH>(from, to, 0);
+        copy_at::<WIDTH>(from, to, bytes - WIDTH);
+    }
+}
+
+/// Copies at most 64 bytes.
+#[inline(always)]
+pub(super) unsafe fn copy_short(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: each width is at most `bytes`.
+    unsafe {
+        if bytes > 16 {
+            if bytes > 32 { copy_ends::<32>(from, to, bytes) } else { copy_ends::<16>(from, to, bytes) }
+        } else if bytes >= 8 {
+            copy_ends::<8>(from, to, bytes);
+        } else if bytes >= 4 {
+            copy_ends::<4>(from, to, bytes);
+        } else if bytes > 0 {
+            copy_at::<1>(from, to, bytes / 2);
+            copy_ends::<1>(from, to, bytes);
+        }
+    }
+}
+
+/// Copies at least 64 bytes.
+#[inline(always)]
+pub(super) unsafe fn copy_long(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: every move ends at or before `bytes`.
+    unsafe {
+        if bytes <= 128 {
+            return copy_ends::<64>(from, to, bytes);
+        }
+        copy_at::<64>(from, to, 0);
+        // From here on each store lies within one cache line.
+        let mut at = 64 - to.addr() % 64;
+        while at + 128 < bytes {
+            copy_at::<64>(from, to, at);
+            copy_at::<64>(from, to, at + 64);
+            at += 128;
+        }
+        if at + 64 < bytes {
+            copy_at::<64>(from, to, at);
+        }
+        copy_at::<64>(from, to, bytes - 64);
+    }
+}
