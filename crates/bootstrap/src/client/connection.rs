@@ -1,0 +1,105 @@
+//! Requests and replies over the launcher's socket.
+
+use crate::wire::{Decoder, Message};
+use rustix::io::retry_on_intr;
+use rustix::net::{RecvFlags, SendFlags, recv, send};
+use std::os::fd::OwnedFd;
+use std::sync::{Mutex, MutexGuard};
+use tutti_base::{Error, Result, ensure, error};
+
+/// The socket to a launcher. Threads take turns, a whole exchange at a time.
+#[derive(Debug)]
+pub(super) struct Connection {
+    socket: OwnedFd,
+    /// Whether the launcher is Tutti's, and knows its additions to the protocol.
+    pub native: bool,
+    turn: Mutex<Turn>,
+}
+
+#[derive(Debug, Default)]
+struct Turn {
+    /// Unanswered requests that will leave with the next one.
+    held: String,
+    decoder: Decoder,
+}
+
+impl Connection {
+    pub fn new(socket: OwnedFd, native: bool) -> Self {
+        Self { socket, native, turn: Mutex::default() }
+    }
+
+    /// Sends `requests`, and returns the reply to the last, which may be a refusal.
+    pub fn exchange(&self, requests: &[Message]) -> Result<Message> {
+        let mut turn = self.turn();
+        turn.held.extend(requests.iter().map(Message::encode));
+        self.write(&std::mem::take(&mut turn.held))?;
+        let reply = self.read(&mut turn)?;
+        let (seen, expected) = (reply.command(), requests.last().map_or("", Message::reply_command));
+        ensure!(seen == expected, Other, "the launcher answered {seen:?} where PMI-1 expects {expected:?}");
+        Ok(reply)
+    }
+
+    /// Sends a request that the launcher must grant.
+    pub fn call(&self, request: Message) -> Result<Message> {
+        let reply = self.exchange(std::slice::from_ref(&request))?;
+        match reply.refusal() {
+            Some(reason) => Err(error!(Other, "the launcher refused {:?}: {reason}", request.command())),
+            None => Ok(reply),
+        }
+    }
+
+    /// Like `call`, for a request with nothing to learn from the reply. It may wait here for the next to leave.
+    pub fn post(&self, request: Message) -> Result<()> {
+        if !self.native {
+            return self.call(request).map(drop);
+        }
+        self.turn().held.push_str(&request.unanswered().encode());
+        Ok(())
+    }
+
+    /// Like `post`, but the request leaves now.
+    pub fn tell(&self, request: Message) -> Result<()> {
+        self.post(request)?;
+        let mut turn = self.turn();
+        self.write(&std::mem::take(&mut turn.held))
+    }
+
+    /// Sends at once, even while another thread waits for a reply.
+    pub fn interrupt(&self, request: &Message) -> Result<()> {
+        self.write(&request.encode())
+    }
+
+    /// The next message, for the one exchange in which the launcher sends several.
+    pub fn receive(&self) -> Result<Message> {
+        self.read(&mut self.turn())
+    }
+
+    fn turn(&self) -> MutexGuard<'_, Turn> {
+        super::lock(&self.turn)
+    }
+
+    fn write(&self, text: &str) -> Result<()> {
+        let mut rest = text.as_bytes();
+        while !rest.is_empty() {
+            rest = &rest[retry_on_intr(|| send(&self.socket, rest, SendFlags::NOSIGNAL)).map_err(lost)?..];
+        }
+        Ok(())
+    }
+
+    fn read(&self, turn: &mut Turn) -> Result<Message> {
+        let mut bytes = [0; 2048];
+        loop {
+            if let Some(message) = turn.decoder.next_message()? {
+                return Ok(message);
+            }
+            match retry_on_intr(|| recv(&self.socket, &mut bytes, RecvFlags::empty())).map_err(lost)? {
+                (0, _) => return Err(lost("it closed the connection")),
+                (length, _) => turn.decoder.feed(&bytes[..length]),
+            }
+        }
+    }
+}
+
+fn lost(cause: impl std::fmt::Display) -> Error {
+    error!(Other, "lost the launcher: {cause}")
+}

@@ -1,0 +1,96 @@
+//! Telling from the environment which launcher, if any, started this process.
+
+use tutti_base::{Result, error};
+
+/// What a rank leaves in `PMI_FD` or `PMI_PORT` for its children. MPICH, too, reads this descriptor as no launcher.
+pub(super) const TAKEN: &str = "-1";
+
+/// How to reach the launcher.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Launcher {
+    /// There is none: this process is a job by itself.
+    Absent,
+    /// It left a connected socket open.
+    Descriptor { descriptor: i32, rank: usize, size: usize },
+    /// It listens at `host:port`, and knows this process by `id`.
+    Port { address: String, id: usize },
+}
+
+/// Launchers with other protocols, by a variable that holds the size of their job.
+const FOREIGN: [(&str, &str, &str); 4] = [
+    ("OMPI_COMM_WORLD_SIZE", "Open MPI's mpirun", "start it with Tutti's mpiexec"),
+    ("SLURM_STEP_NUM_TASKS", "srun without PMI", "use `srun --mpi=pmi2` or Tutti's mpiexec"),
+    ("PALS_LOCAL_SIZE", "Cray's PALS", "start it with Tutti's mpiexec"),
+    ("PMI_SIZE", "a launcher that set neither PMI_FD nor PMI_PORT", "start it with Tutti's mpiexec"),
+];
+
+/// Looks at the environment, which `variable` reads.
+pub(super) fn discover(variable: impl Fn(&str) -> Option<String>) -> Result<Launcher> {
+    let number = |name: &str| {
+        let number = variable(name).and_then(|text| text.trim().parse::<i32>().ok()).filter(|&number| number >= 0);
+        number.ok_or_else(|| error!(Other, "the launcher must set {name} to a number, but it is {:?}", variable(name)))
+    };
+    let (descriptor, port) = (variable("PMI_FD"), variable("PMI_PORT"));
+    if descriptor.as_ref().is_some_and(|descriptor| descriptor != TAKEN) {
+        let (rank, size) = (number("PMI_RANK")? as usize, number("PMI_SIZE")? as usize);
+        return Ok(Launcher::Descriptor { descriptor: number("PMI_FD")?, rank, size });
+    }
+    if let Some(address) = port.clone().filter(|address| address != TAKEN) {
+        return Ok(Launcher::Port { address, id: number("PMI_ID")? as usize });
+    }
+
+    // The child of a rank inherits what Slurm and PMI told that rank, but Open MPI's variables are its own.
+    let child_of_rank = descriptor.is_some() || port.is_some();
+    let foreign = if child_of_rank { &FOREIGN[..1] } else { &FOREIGN[..] };
+    let refuse = |launcher: &str, cure: &str| {
+        Err(error!(Other, "this process was started by {launcher}, so Tutti cannot find the other ranks; {cure}"))
+    };
+    if let Some((_, launcher, cure)) = foreign.iter().find(|(size, ..)| number(size).is_ok_and(|size| size > 1)) {
+        return refuse(launcher, cure);
+    }
+    let known_to_be_alone = foreign.iter().any(|(size, ..)| variable(size).is_some());
+    if variable("PMIX_RANK").is_some() && !child_of_rank && !known_to_be_alone {
+        return refuse("a launcher that speaks only PMIx", "start it with Tutti's mpiexec");
+    }
+    Ok(Launcher::Absent)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(environment: &str) -> Result<Launcher> {
+        let pairs = || environment.split(' ').filter_map(|pair| pair.split_once('='));
+        discover(|name| pairs().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned()))
+    }
+
+    #[test]
+    fn pmi_wins_over_the_scheduler_around_it() {
+        let launcher = with("PMI_FD=9 PMI_RANK=1 PMI_SIZE=2 SLURM_STEP_NUM_TASKS=4 PMIX_RANK=0").unwrap();
+        assert_eq!(launcher, Launcher::Descriptor { descriptor: 9, rank: 1, size: 2 });
+        let launcher = with("PMI_FD=-1 PMI_PORT=localhost:7 PMI_ID=3").unwrap();
+        assert_eq!(launcher, Launcher::Port { address: "localhost:7".into(), id: 3 });
+    }
+
+    #[test]
+    fn a_process_that_is_alone_is_a_singleton() {
+        let child_of_rank = "PMI_FD=-1 PMI_RANK=1 PMI_SIZE=2 SLURM_STEP_NUM_TASKS=2";
+        for environment in ["", "SLURM_NTASKS=8", "SLURM_STEP_NUM_TASKS=1 PMIX_RANK=0", child_of_rank] {
+            assert_eq!(with(environment).unwrap(), Launcher::Absent, "{environment}");
+        }
+    }
+
+    #[test]
+    fn a_foreign_launcher_is_named() {
+        for (environment, word) in [
+            ("OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=0", "Open MPI"),
+            ("OMPI_COMM_WORLD_SIZE=2 PMI_FD=-1", "Open MPI"),
+            ("SLURM_STEP_NUM_TASKS=2", "--mpi=pmi2"),
+            ("PMIX_RANK=0", "PMIx"),
+            ("PMI_RANK=1 PMI_SIZE=2", "PMI_FD"),
+            ("PMI_FD=5 PMI_SIZE=2", "PMI_RANK"),
+        ] {
+            assert!(with(environment).unwrap_err().to_string().contains(word), "{environment}");
+        }
+    }
+}

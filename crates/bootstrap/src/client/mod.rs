@@ -1,0 +1,161 @@
+//! A process's end of the conversation with its launcher.
+
+mod connection;
+mod discovery;
+mod dynamic;
+mod handshake;
+mod process;
+#[cfg(test)]
+mod tests;
+
+use crate::NodeMap;
+use crate::wire::{KEY_LIMIT, Message, VALUE_LIMIT, Welcome, escape};
+use connection::Connection;
+use discovery::Launcher;
+use handshake::Greeted;
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use tutti_base::{Result, ensure, error};
+
+/// This process's place in its job, and a key-value store that the job shares.
+#[derive(Debug)]
+pub struct Client {
+    rank: usize,
+    welcome: Welcome,
+    spawned: bool,
+    /// A singleton has none until it spawns or publishes.
+    connection: OnceLock<Connection>,
+    /// Only a singleton has one.
+    own_store: Option<Mutex<HashMap<String, String>>>,
+}
+
+impl Client {
+    /// Joins the job that the launcher started, or without a launcher makes a job of this process alone.
+    ///
+    /// Under a launcher, a process can connect only once; programs that it then runs are singletons.
+    pub fn connect() -> Result<Self> {
+        static CONNECTED: AtomicBool = AtomicBool::new(false);
+        let launcher = discovery::discover(|name| std::env::var(name).ok())?;
+        let again = CONNECTED.fetch_or(launcher != Launcher::Absent, Ordering::Relaxed);
+        ensure!(!again, Other, "this process has already used its one connection to the launcher");
+        let greeted = match launcher {
+            Launcher::Absent => return Ok(Self::singleton()),
+            Launcher::Descriptor { descriptor, rank, size } => handshake::over_descriptor(descriptor, rank, size)?,
+            Launcher::Port { address, id } => handshake::over_port(&address, id)?,
+        };
+        process::buffer_by_line();
+        Ok(Self::launched(greeted, std::env::var("PMI_SPAWNED").is_ok_and(|flag| flag != "0")))
+    }
+
+    fn launched(Greeted { connection, rank, welcome }: Greeted, spawned: bool) -> Self {
+        Self { rank, welcome, spawned, connection: connection.into(), own_store: None }
+    }
+
+    fn singleton() -> Self {
+        let nodes = NodeMap::regular(1, 1);
+        let welcome = Welcome { job: Welcome::new_job_name(), size: 1, app_number: None, universe_size: None, nodes };
+        Self { rank: 0, welcome, spawned: false, connection: OnceLock::new(), own_store: Some(Mutex::default()) }
+    }
+
+    /// This process's rank in its job.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// The number of ranks in the job.
+    pub fn size(&self) -> usize {
+        self.welcome.size
+    }
+
+    /// A name that all of the job's ranks share. It is unique among the launcher's jobs, and random if that is Tutti's.
+    pub fn job_name(&self) -> &str {
+        &self.welcome.job
+    }
+
+    /// `MPI_APPNUM`: which of the job's programs this process runs.
+    pub fn app_number(&self) -> Option<usize> {
+        self.welcome.app_number
+    }
+
+    /// `MPI_UNIVERSE_SIZE`, if the launcher has an opinion.
+    pub fn universe_size(&self) -> Option<usize> {
+        self.welcome.universe_size
+    }
+
+    /// Where the job's ranks are.
+    pub fn nodes(&self) -> NodeMap {
+        self.welcome.nodes.clone()
+    }
+
+    /// Stores any text under a key that no other rank uses. Every rank can read it after the next barrier.
+    pub fn put(&self, key: &str, value: &str) -> Result<()> {
+        let (wire_key, wire_value) = entry(key, value)?;
+        if let Some(store) = &self.own_store {
+            lock(store).insert(key.to_owned(), value.to_owned());
+            return Ok(());
+        }
+        let request = Message::new("put").with("kvsname", self.job_name()).with("key", wire_key);
+        self.connection.wait().post(request.with("value", wire_value))
+    }
+
+    /// Sleeps until every rank of the job has called it.
+    pub fn barrier(&self) -> Result<()> {
+        if self.own_store.is_some() {
+            return Ok(());
+        }
+        self.connection.wait().call(Message::new("barrier_in")).map(drop)
+    }
+
+    /// What a rank [`put`](Client::put) under `key`. It costs a round trip to the launcher.
+    pub fn get(&self, key: &str) -> Result<String> {
+        let missing = || error!(Other, "no rank of this job has stored {key:?}");
+        if let Some(store) = &self.own_store {
+            return lock(store).get(key).cloned().ok_or_else(missing);
+        }
+        let request = Message::new("get").with("kvsname", self.job_name()).with("key", escape(key));
+        let reply = self.connection.wait().exchange(&[request])?;
+        if reply.refusal().is_some() { Err(missing()) } else { reply.text("value") }
+    }
+
+    /// Tells the launcher that this process may now exit without harm to the others.
+    pub fn finalize(&self) -> Result<()> {
+        self.connection.get().map_or(Ok(()), |connection| connection.tell(Message::new("finalize")))
+    }
+
+    /// Takes back a [`finalize`](Client::finalize), for a new session.
+    pub fn reopen(&self) -> Result<()> {
+        self.connection.get().map_or(Ok(()), |connection| connection.tell(handshake::init()))
+    }
+
+    /// Prints `message`, unless it is empty, and ends the whole job with `code` as its status.
+    pub fn abort(&self, code: i32, message: &str) -> ! {
+        process::flush_output();
+        if !message.is_empty() {
+            _ = std::io::stderr().write_all(format!("{}\n", message.trim_end()).as_bytes());
+        }
+        if let Some(connection) = self.connection.get() {
+            // If the launcher is gone, so is the job.
+            _ = connection.interrupt(&Message::new("abort").with("exitcode", code).with("message", "abort"));
+        }
+        process::exit_at_once(exit_status(code))
+    }
+}
+
+/// The exit status for an abort with `code`. It is 0 only if the code is, although only eight bits fit.
+pub fn exit_status(code: i32) -> u8 {
+    if code != 0 && code as u8 == 0 { 1 } else { code as u8 }
+}
+
+/// A key and its value as they go on the wire.
+fn entry(key: &str, value: &str) -> Result<(String, String)> {
+    let (key, value) = (escape(key), escape(value));
+    ensure!(key.len() < KEY_LIMIT, Other, "the PMI key {key:?} must be shorter than {KEY_LIMIT} bytes");
+    ensure!(value.len() < VALUE_LIMIT, Other, "the PMI value of {key:?} must be shorter than {VALUE_LIMIT} bytes");
+    Ok((key, value))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
