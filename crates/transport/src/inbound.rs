@@ -1,0 +1,96 @@
+//! Everything that arrives on one lane: its inbox, and the rings that busy peers have opened.
+
+use crate::frame::Frame;
+use crate::link::{RING_BYTES, RING_OPENED};
+use crate::shared_memory::channel::{CELLS, Channel, Reader};
+use crate::{Neighbour, Node, SharedAddress};
+use std::sync::Arc;
+use tutti_base::{Result, error};
+
+/// Whether to read on from the same channel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    /// Take its next frame too.
+    Continue,
+    /// Leave the rest where it is, for now.
+    Pause,
+}
+
+struct Source {
+    reader: Reader,
+    /// A ring's writer.
+    writer: Option<Arc<Neighbour>>,
+}
+
+impl Source {
+    #[inline(always)]
+    fn take<T>(&mut self, node: &Node, look: impl FnOnce(Frame<'_>) -> Option<T>) -> Option<T> {
+        self.reader.take(look, || self.writer.as_ref().map_or_else(|| node.wake_all(), |writer| node.wake(writer)))
+    }
+}
+
+/// The receiving side of a lane.
+pub struct Inbound {
+    node: &'static Node,
+    /// The inbox, then the rings.
+    sources: Vec<Source>,
+    /// Which of them each peer writes to; the inbox for those past the end.
+    source_of: Vec<u8>,
+}
+
+impl Inbound {
+    /// This process's side of `lane`. There must be just one.
+    pub fn new(node: &'static Node, lane: usize) -> Self {
+        Self { node, sources: vec![Source { reader: Reader::new(node.own().inbox(lane)), writer: None }], source_of: vec![] }
+    }
+
+    /// Looks up to `tries` times for the next frame of the channel that `peer` writes to, which others may share.
+    /// The frame is consumed if `accept` returns `Some`.
+    #[inline(always)]
+    pub fn take_next<T>(&mut self, peer: usize, tries: u32, mut accept: impl FnMut(Frame<'_>) -> Option<T>) -> Option<T> {
+        let source = &mut self.sources[self.source_of.get(peer).map_or(0, |&source| source.into())];
+        for _ in 0..tries {
+            let mut is_refused = false;
+            let taken = source.take(self.node, |frame| accept(frame).or_else(|| (is_refused = true, None).1));
+            if taken.is_some() || is_refused {
+                return taken;
+            }
+            std::hint::spin_loop();
+        }
+        None
+    }
+
+    /// Passes waiting frames to `deliver`, a bounded number from each channel. True if there were any.
+    #[inline(always)]
+    pub fn poll(&mut self, mut deliver: impl FnMut(Frame<'_>) -> Flow) -> Result<bool> {
+        let (mut any, mut opened) = (false, None);
+        for source in &mut self.sources {
+            let mut look = |frame: Frame<'_>| {
+                any = true;
+                if frame.header.kind != RING_OPENED {
+                    return Some(deliver(frame));
+                }
+                opened = Some((frame.from, frame.header.words[0]));
+                Some(Flow::Pause)
+            };
+            for _ in 0..CELLS {
+                if source.take(self.node, &mut look) != Some(Flow::Continue) {
+                    break;
+                }
+            }
+        }
+        opened.map_or(Ok(any), |(peer, address)| self.add_ring(peer, address).map(|()| true))
+    }
+
+    #[cold]
+    fn add_ring(&mut self, peer: usize, address: u64) -> Result<()> {
+        let found = self.node.neighbour(peer).zip(SharedAddress::from_bits(address));
+        let (writer, address) = found.ok_or_else(|| error!(Intern, "process {peer} announced a ring that is not there"))?;
+        // SAFETY: the writer made this block for the ring, and the source keeps its mapping.
+        let channel = unsafe { Channel::at(writer.resolve(address, Channel::footprint(RING_BYTES))?, RING_BYTES) };
+        self.source_of.resize(self.source_of.len().max(peer + 1), 0);
+        self.source_of[peer] = self.sources.len() as u8;
+        self.sources.push(Source { reader: Reader::new(channel), writer: Some(writer.clone()) });
+        Ok(())
+    }
+}

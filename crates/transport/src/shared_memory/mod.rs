@@ -1,0 +1,21 @@
+//! The transport between processes of one machine.
+
+pub(crate) mod channel;
+mod desk;
+mod doorbell;
+pub mod fence;
+mod handover;
+mod heap;
+mod neighbour;
+mod node;
+mod segment;
+mod sleeper;
+
+#[cfg(test)]
+mod model_tests;
+
+pub use handover::Host;
+pub use heap::{SharedAddress, SharedBlock};
+pub use neighbour::Neighbour;
+pub use node::Node;
+pub use sleeper::Sleeper;

@@ -1,0 +1,90 @@
+//! Going to sleep without losing a wake-up. One thread watches the doorbell, and the others wait for that one.
+
+use super::node::Node;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+#[derive(Default)]
+pub(super) struct Bedroom {
+    state: Mutex<Occupancy>,
+    morning: Condvar,
+}
+
+#[derive(Default)]
+struct Occupancy {
+    threads: usize,
+    is_watched: bool,
+    /// How often the watcher has woken.
+    mornings: u64,
+}
+
+impl Bedroom {
+    fn lock(&self) -> MutexGuard<'_, Occupancy> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A thread that has announced its sleep. It must look for work once more before it calls [`Sleeper::sleep`].
+pub struct Sleeper<'a> {
+    node: &'a Node,
+    mornings: u64,
+}
+
+impl<'a> Sleeper<'a> {
+    /// From now on, those who publish work for this process ring its doorbell.
+    pub fn announce(node: &'a Node) -> Self {
+        let mut state = node.bedroom.lock();
+        if state.threads == 0 {
+            node.segment.sleepers().fetch_add(1, SeqCst);
+        }
+        state.threads += 1;
+        node.own().desk().signs.0.announce_sleep();
+        Self { node, mornings: state.mornings }
+    }
+
+    /// Makes sure that work published by anyone who missed the announcement is now visible. Without this, such
+    /// work may, for the few nanoseconds that a store is in flight, go unseen until the sleep's limit. It interrupts
+    /// every running rank, so it is for long sleeps. False if the kernel refused.
+    pub fn fence(&self) -> bool {
+        super::fence::heavy_on_node()
+    }
+
+    /// Sleeps until woken, which gives true, or for `limit`.
+    pub fn sleep(self, limit: Duration) -> bool {
+        let Node { bedroom, doorbell, .. } = self.node;
+        let mut state = bedroom.lock();
+        if state.mornings != self.mornings {
+            return true;
+        }
+        if state.is_watched {
+            let waited = bedroom.morning.wait_timeout_while(state, limit, |state| state.mornings == self.mornings);
+            return !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out();
+        }
+        state.is_watched = true;
+        drop(state);
+        let limit = Timespec::try_from(limit).ok();
+        let rung = poll(&mut [PollFd::new(doorbell, PollFlags::IN)], limit.as_ref()) != Ok(0);
+        let mut state = bedroom.lock();
+        if rung {
+            doorbell.silence();
+        }
+        (state.is_watched, state.mornings) = (false, state.mornings + 1);
+        if state.threads > 1 {
+            bedroom.morning.notify_all();
+        }
+        rung
+    }
+}
+
+impl Drop for Sleeper<'_> {
+    fn drop(&mut self) {
+        let mut state = self.node.bedroom.lock();
+        state.threads -= 1;
+        if state.threads == 0 {
+            self.node.own().desk().signs.0.announce_waking();
+            self.node.segment.sleepers().fetch_sub(1, SeqCst);
+        }
+    }
+}
