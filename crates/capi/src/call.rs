@@ -1,0 +1,120 @@
+//! One call from C, from its entry to its return code.
+
+use crate::errors::{self, Culprit};
+use crate::kinds::{Argument, HandleCell};
+use crate::objects::{Managed, Object, ObjectKind};
+use crate::{Abi, Flavor, Word};
+use std::any::Any;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use tutti_base::{Error, Result, error};
+
+/// Converts a call's arguments and runs its body.
+type Wrapper = unsafe fn(&Call, &[Word]) -> Result<()>;
+
+/// The call in progress. A body that needs it takes `call: &Call` first.
+pub struct Call {
+    name: &'static str,
+    flavor: Flavor,
+    large: bool,
+    culprit: Cell<Culprit>,
+}
+
+/// Runs the function `name`, and returns its error code. `large` tells a `_c` form.
+///
+/// # Safety
+/// `words` must be arguments that the standard allows for the wrapper's function, or ones that its kinds refuse.
+#[inline(always)]
+pub unsafe fn enter<A: Abi>(name: &'static str, large: bool, wrapper: Wrapper, words: &[Word]) -> i32 {
+    // SAFETY: the caller's.
+    unsafe { run_shared(Call::new(name, A::FLAVOR, large), wrapper, words) }
+}
+
+/// As [`enter`], but compiled into the exported function, where the ABI and the width are constants.
+///
+/// # Safety
+/// As for [`enter`].
+#[inline(always)]
+pub unsafe fn enter_inline<A: Abi>(name: &'static str, large: bool, wrapper: Wrapper, words: &[Word]) -> i32 {
+    // SAFETY: the caller's.
+    run(Call::new(name, A::FLAVOR, large), move |call| unsafe { wrapper(call, words) })
+}
+
+#[inline(never)]
+unsafe fn run_shared(call: Call, wrapper: Wrapper, words: &[Word]) -> i32 {
+    // SAFETY: that of `enter`.
+    run(call, |call| unsafe { wrapper(call, words) })
+}
+
+#[inline(always)]
+fn run(call: Call, work: impl FnOnce(&Call) -> Result<()>) -> i32 {
+    let Call { name, flavor, .. } = call;
+    match catch_unwind(AssertUnwindSafe(|| work(&call))).unwrap_or_else(|panic| Err(internal_error(panic))) {
+        Ok(()) => 0,
+        Err(error) => errors::raise(name, flavor, call.culprit.get(), error),
+    }
+}
+
+#[cold]
+fn internal_error(panic: Box<dyn Any + Send>) -> Error {
+    let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    error!(Intern, "{}; this is a bug in Tutti, please report it", cause.unwrap_or("a panic"))
+}
+
+impl Call {
+    #[inline(always)]
+    fn new(name: &'static str, flavor: Flavor, large: bool) -> Self {
+        Self { name, flavor, large, culprit: Cell::new(Culprit::NONE) }
+    }
+
+    /// The caller's ABI.
+    #[inline]
+    pub fn flavor(&self) -> Flavor {
+        self.flavor
+    }
+
+    /// Whether this is a `_c` form.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        self.large
+    }
+
+    /// Sends this call's error, if there is one, to the handler of `object`.
+    #[inline]
+    pub fn blame<T: Managed>(&self, object: &Object<T>) {
+        self.blame_handle(T::KIND, object.handle(self.flavor));
+    }
+
+    /// As [`Call::blame`], for a handle that may be invalid.
+    #[inline]
+    pub(crate) fn blame_handle(&self, kind: ObjectKind, handle: Word) {
+        self.culprit.set(Culprit { kind, handle });
+    }
+
+    /// As [`Call::blame_handle`], for the handle at `address`, which must be null or readable.
+    pub(crate) unsafe fn blame_handle_at(&self, kind: ObjectKind, address: Word) {
+        // SAFETY: the caller's.
+        if let Ok(cell) = unsafe { HandleCell::at(self.argument("", address), kind) } {
+            self.blame_handle(kind, cell.get());
+        }
+    }
+
+    /// The object whose handler gets this call's error.
+    pub(crate) fn culprit(&self) -> Culprit {
+        self.culprit.get()
+    }
+
+    #[inline]
+    pub(crate) fn argument(&self, name: &'static str, word: Word) -> Argument {
+        Argument { name, word, flavor: self.flavor, large: self.large }
+    }
+
+    /// The error of a function that has no body.
+    #[cold]
+    pub fn unsupported(&self) -> Error {
+        error!(
+            UnsupportedOperation,
+            "Tutti does not have this function yet; `tutti info --missing` lists such functions"
+        )
+    }
+}

@@ -1,0 +1,3 @@
+//! Starting, ending and asking about the environment.
+
+pub(crate) mod enquiries;

@@ -1,0 +1,9 @@
+//! The bodies. One is found by its name: see `docs/c-layer.md`.
+
+pub(crate) mod addresses;
+pub(crate) mod bindings;
+pub(crate) mod caching;
+pub(crate) mod environment;
+pub(crate) mod errors;
+pub(crate) mod info;
+pub(crate) mod status_fields;

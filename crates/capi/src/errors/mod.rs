@@ -1,0 +1,83 @@
+//! From an [`Error`] to a handler and a return code.
+
+mod added;
+mod codes;
+
+pub(crate) use added::{ADDED, LAST_USED_CODE};
+pub use codes::{class_of, code_for, describe};
+
+use crate::objects::{Errhandler, HeldErrhandler, Managed, Object, ObjectKind, comm_self, comm_world};
+use crate::pending::{Communicator, Session};
+use crate::{Flavor, Word, lifecycle};
+use std::fmt::Display;
+use tutti_base::Error;
+
+/// The handle whose error handler gets a call's error. It may be invalid.
+#[derive(Clone, Copy)]
+pub(crate) struct Culprit {
+    pub kind: ObjectKind,
+    pub handle: Word,
+}
+
+impl Culprit {
+    /// That of a call which concerns no object.
+    pub const NONE: Self = Self { kind: ObjectKind::Info, handle: 0 };
+
+    /// Its own handler, if it is valid.
+    pub fn errhandler(self, flavor: Flavor) -> Option<HeldErrhandler> {
+        fn of<T: Managed>(handle: Word, flavor: Flavor) -> Option<HeldErrhandler> {
+            Some(Object::<T>::find(handle, flavor)?.errhandler().unwrap_or_else(HeldErrhandler::fatal))
+        }
+        match self.kind {
+            ObjectKind::Comm => of::<Communicator>(self.handle, flavor),
+            ObjectKind::Session => of::<Session>(self.handle, flavor),
+            ObjectKind::Errhandler => Object::find(self.handle, flavor).map(HeldErrhandler::hold),
+            _ => None,
+        }
+    }
+
+    /// Has its handler deal with the error `code`. A fatal one prints `message`.
+    pub fn invoke(self, flavor: Flavor, mut code: i32, message: &dyn Display) {
+        let own = self.errhandler(flavor).map(|errhandler| (errhandler, self.handle));
+        let (errhandler, mut handle) = own.unwrap_or_else(|| default_errhandler(flavor));
+        match &**errhandler {
+            Errhandler::Return => {}
+            Errhandler::Fatal => {
+                // The job's status is the class, unless a shell would take that for success or a signal.
+                let status = class_of(code, flavor).filter(|class| (1..126).contains(class)).unwrap_or(1);
+                lifecycle::abort(status, &message.to_string())
+            }
+            Errhandler::User(callback, _) => {
+                if handle == errhandler.handle(flavor) {
+                    // The call was to make the object that this handler is for.
+                    handle = callback.kind.null().word(flavor);
+                }
+                // SAFETY: the user vouched for the function when creating the handler.
+                unsafe { (callback.function)(&mut handle, &mut code) }
+            }
+        }
+    }
+}
+
+/// The handler for errors that concern no valid object, and the handle that it is shown.
+///
+/// MPI 4.0 moved these errors from `MPI_COMM_WORLD` to `MPI_COMM_SELF`. Older programs set a handler only on the
+/// former, so it serves until the latter has one.
+fn default_errhandler(flavor: Flavor) -> (HeldErrhandler, Word) {
+    let mut communicators = comm_self().into_iter().chain(comm_world());
+    let set = communicators.find_map(|comm| Some((comm.errhandler()?, comm.handle(flavor))));
+    set.unwrap_or_else(|| (HeldErrhandler::fatal(), 0))
+}
+
+/// Raises `error` for the function `name`, and gives the code to return if the handler comes back.
+#[cold]
+#[inline(never)]
+pub(crate) fn raise(name: &'static str, flavor: Flavor, culprit: Culprit, error: Error) -> i32 {
+    let error = error.within(name);
+    let code = code_for(&error, flavor);
+    // The tool interface has no handlers.
+    if !name.starts_with("MPI_T_") {
+        culprit.invoke(flavor, code, &format_args!("{error} ({})", error.class().name()));
+    }
+    code
+}

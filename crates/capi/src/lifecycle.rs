@@ -1,0 +1,40 @@
+//! Whether MPI may be used: between `MPI_Init` and `MPI_Finalize`, or while a session is open.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use tutti_base::{Error, Result, error};
+
+/// The open sessions, counting that of `MPI_Init`.
+static OPEN: AtomicUsize = AtomicUsize::new(0);
+static EVER_OPENED: AtomicBool = AtomicBool::new(false);
+
+/// Counts one more open session.
+pub(crate) fn open() {
+    OPEN.fetch_add(1, Relaxed);
+    EVER_OPENED.store(true, Relaxed);
+}
+
+/// Undoes [`open`].
+pub(crate) fn close() {
+    OPEN.fetch_sub(1, Relaxed);
+}
+
+/// Refuses a call that comes too early or too late.
+#[inline]
+pub fn require_open() -> Result<()> {
+    if OPEN.load(Relaxed) == 0 { Err(closed()) } else { Ok(()) }
+}
+
+#[cold]
+fn closed() -> Error {
+    if EVER_OPENED.load(Relaxed) {
+        error!(Other, "MPI is already finalized; make this call before MPI_Finalize or the last MPI_Session_finalize")
+    } else {
+        error!(Other, "MPI is not initialized; call MPI_Init or MPI_Session_init first")
+    }
+}
+
+/// Prints `message` and ends the job with the status `code`.
+pub(crate) fn abort(code: i32, message: &str) -> ! {
+    eprintln!("tutti: {message}");
+    std::process::exit(code)
+}

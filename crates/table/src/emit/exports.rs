@@ -1,0 +1,50 @@
+//! A library's exported functions. Each only widens its arguments to words and enters its wrapper.
+
+use crate::{Flavor, Function, Kind, Width, functions};
+
+/// The text to include in a `cdylib` crate where `This` names its `tutti_capi::Abi`.
+pub fn exports(flavor: Flavor) -> String {
+    let mut text = String::new();
+    for function in functions().iter().filter(|function| function.is_in(flavor)) {
+        for width in function.widths() {
+            let definition = definition(function, &width);
+            // Two functions over one wrapper: neither calls the other, so a profiler may replace either.
+            for prefix in ["", "P"] {
+                text += &format!("#[unsafe(no_mangle)] unsafe extern \"C\" fn {prefix}{}{definition}\n", width.name);
+            }
+        }
+    }
+    text
+}
+
+fn definition(function: &Function, &Width { ref name, large }: &Width) -> String {
+    let parameters: String = function
+        .parameters_of(large)
+        .map(|parameter| format!("r#{}: {}, ", parameter.name, rust_type(parameter.kind, large)))
+        .collect();
+    let words: String = function
+        .parameters
+        .iter()
+        .map(|one| if one.large_only && !large { "0, ".to_owned() } else { format!("r#{}.into(), ", one.name) })
+        .collect();
+    let wrapper = format!("tutti_capi::wrappers::{}", function.name.to_lowercase());
+    match function.returns {
+        Some(kind) => format!("({parameters}) -> {} {{ {wrapper}(&[{words}]) as _ }}", rust_type(kind, large)),
+        None => {
+            let enter = if function.is("hot") { "enter_inline" } else { "enter" };
+            let entry = format!("tutti_capi::{enter}::<This>({name:?}, {large}, {wrapper}, &[{words}])");
+            format!("({parameters}) -> i32 {{ unsafe {{ {entry} }} }}")
+        }
+    }
+}
+
+/// A Rust type that is passed as the kind's C type is.
+fn rust_type(kind: &Kind, large: bool) -> &'static str {
+    match kind.c_type(large) {
+        "int" | "MPI_Fint" | "MPI_T_cb_safety" => "i32",
+        "double" => "f64",
+        "MPI_Comm" | "MPI_Datatype" | "MPI_Errhandler" | "MPI_Group" | "MPI_Info" | "MPI_Message" | "MPI_Op"
+        | "MPI_Request" | "MPI_Session" | "MPI_Win" => "<This as tutti_capi::Abi>::Handle",
+        _ => "i64",
+    }
+}

@@ -1,0 +1,70 @@
+/* Generated from crates/table/api by `cargo xtask generate`. Do not edit. */
+/* Tutti's extensions to MPI, for either ABI. */
+#ifndef MPIX_H
+#define MPIX_H
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* MPIX_Type_iov lists the contiguous regions of a datatype, and MPIX_Type_iov_len counts those that fit in a number
+ * of bytes. The MPICH ABI has this type in mpi.h. */
+#ifdef MPI_ABI_VERSION
+typedef struct MPIX_Iov {
+    void *iov_base;
+    MPI_Aint iov_len;
+} MPIX_Iov;
+#endif
+
+/* MPIX_Pack_range and MPIX_Unpack_range move up to `bytes` of the packed form of (buf, count, type), from any byte
+ * `offset`, and put the number moved in *done. They keep no state, so ranges may come in any order and from several
+ * threads. With MPIX_SPLIT_ELEMENTS a range ends at the edge of a basic element. */
+enum { MPIX_SPLIT_BYTES = 0, MPIX_SPLIT_ELEMENTS = 1 };
+
+/* MPIX_Gatherw, MPIX_Scatterw and MPIX_Allgatherw take a datatype for each peer, and displacements in bytes.
+ *
+ * MPIX_Psendv_init and MPIX_Precvv_init take partitions of counts[i] elements, back to back. In the w forms each
+ * partition also has its own datatype and displacement in bytes. All partitioned forms match each other. */
+
+int MPIX_Type_iov(MPI_Datatype datatype, MPI_Count iov_offset, MPIX_Iov *iov, MPI_Count max_iov_len, MPI_Count *actual_iov_len);
+int MPIX_Type_iov_len(MPI_Datatype datatype, MPI_Count max_iov_bytes, MPI_Count *iov_len, MPI_Count *actual_iov_bytes);
+int MPIX_Pack_range(const void *buf, MPI_Count count, MPI_Datatype type, MPI_Count offset, void *packed, MPI_Count bytes, int split, MPI_Count *done);
+int MPIX_Unpack_range(void *buf, MPI_Count count, MPI_Datatype type, MPI_Count offset, const void *packed, MPI_Count bytes, int split, MPI_Count *done);
+int MPIX_Gatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], int root, MPI_Comm comm);
+int MPIX_Igatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], int root, MPI_Comm comm, MPI_Request *request);
+int MPIX_Gatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], int root, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Scatterw(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], const MPI_Datatype sendtypes[], void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm);
+int MPIX_Iscatterw(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], const MPI_Datatype sendtypes[], void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request);
+int MPIX_Scatterw_init(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], const MPI_Datatype sendtypes[], void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Allgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm);
+int MPIX_Iallgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request);
+int MPIX_Allgatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Precvw_init(void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+
+int PMPIX_Type_iov(MPI_Datatype datatype, MPI_Count iov_offset, MPIX_Iov *iov, MPI_Count max_iov_len, MPI_Count *actual_iov_len);
+int PMPIX_Type_iov_len(MPI_Datatype datatype, MPI_Count max_iov_bytes, MPI_Count *iov_len, MPI_Count *actual_iov_bytes);
+int PMPIX_Pack_range(const void *buf, MPI_Count count, MPI_Datatype type, MPI_Count offset, void *packed, MPI_Count bytes, int split, MPI_Count *done);
+int PMPIX_Unpack_range(void *buf, MPI_Count count, MPI_Datatype type, MPI_Count offset, const void *packed, MPI_Count bytes, int split, MPI_Count *done);
+int PMPIX_Gatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], int root, MPI_Comm comm);
+int PMPIX_Igatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], int root, MPI_Comm comm, MPI_Request *request);
+int PMPIX_Gatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], int root, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Scatterw(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], const MPI_Datatype sendtypes[], void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm);
+int PMPIX_Iscatterw(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], const MPI_Datatype sendtypes[], void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request);
+int PMPIX_Scatterw_init(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], const MPI_Datatype sendtypes[], void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Allgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm);
+int PMPIX_Iallgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request);
+int PMPIX_Allgatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Precvw_init(void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
