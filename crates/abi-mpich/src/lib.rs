@@ -1,8 +1,13 @@
 //! `libmpi.so.12`, the library for MPICH's ABI.
 
-use tutti_capi::{Flavor, Mpich as This, Word, constants};
+use tutti_capi::{Flavor, Word, constants};
 
-include!(concat!(env!("OUT_DIR"), "/exports.rs"));
+/// The exported functions, generated from the API table.
+#[allow(clippy::all, clippy::undocumented_unsafe_blocks)]
+mod exports {
+    use tutti_capi::Mpich as This;
+    include!(concat!(env!("OUT_DIR"), "/exports.rs"));
+}
 
 // The variables that MPICH's header declares.
 

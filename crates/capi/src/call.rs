@@ -118,3 +118,42 @@ impl Call {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Standard;
+    use crate::constants::{MPI_ERR_INTERN, MPI_ERR_UNSUPPORTED_OPERATION, MPI_ERRORS_RETURN};
+
+    /// The class and the text of the error that `wrapper` ends in.
+    fn failure(wrapper: Wrapper) -> (Option<i32>, String) {
+        // SAFETY: these wrappers take no arguments.
+        let code = unsafe { enter::<Standard>("MPI_Trial", false, wrapper, &[]) };
+        let text = errors::describe(code, Flavor::Standard).unwrap_or_default();
+        (errors::class_of(code, Flavor::Standard), text.display().to_string())
+    }
+
+    fn return_errors(call: &Call) {
+        call.blame_handle(ObjectKind::Errhandler, MPI_ERRORS_RETURN.word(call.flavor()));
+    }
+
+    #[test]
+    fn a_panic_becomes_an_internal_error() {
+        let (class, text) = failure(|call, _| {
+            return_errors(call);
+            panic!("the {}th slot is empty", call.name.len())
+        });
+        assert_eq!(class, Some(MPI_ERR_INTERN.int(Flavor::Standard)));
+        assert!(text.contains("MPI_Trial: the 9th slot is empty"), "{text}");
+    }
+
+    #[test]
+    fn a_missing_function_is_named() {
+        let (class, text) = failure(|call, _| {
+            return_errors(call);
+            Err(call.unsupported())
+        });
+        assert_eq!(class, Some(MPI_ERR_UNSUPPORTED_OPERATION.int(Flavor::Standard)));
+        assert!(text.contains("MPI_Trial: Tutti does not have"), "{text}");
+    }
+}

@@ -56,7 +56,7 @@ impl UserCallback {
     fn apply(self, input: *const u8, inout: *mut u8, count: usize, datatype: &Datatype, handle: Word) {
         let most = if self.large { usize::MAX } else { i32::MAX as usize };
         for first in (0..count).step_by(most) {
-            let offset = first as isize * datatype.extent() as isize;
+            let offset = first as isize * datatype.extent();
             let (mut count, mut handle) = ((count - first).min(most) as i64, handle);
             let (input, inout) = (input.wrapping_offset(offset), inout.wrapping_offset(offset));
             // SAFETY: the user vouched for the function, and the reduction for the two arrays.
