@@ -1,0 +1,40 @@
+//! `mpiexec`: starts the ranks of a job, answers their PMI-1 requests, carries their output, and ends them together.
+//!
+//! It is one process with one thread. Once the ranks run, it blocks only in [`launcher`]'s `poll`.
+
+mod binding;
+mod input;
+mod job;
+mod launcher;
+mod options;
+mod output;
+mod system;
+mod watch;
+
+use anyhow::Result;
+use launcher::Launcher;
+use options::Action;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// The status for a command line that makes no sense.
+const USAGE_STATUS: u8 = 2;
+
+fn main() -> ExitCode {
+    let (outcome, failure_status) = match options::parse(std::env::args_os().skip(1)) {
+        Ok(action) => (perform(action), 1),
+        Err(error) => (Err(error), USAGE_STATUS),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        _ = writeln!(std::io::stderr(), "mpiexec: {error:#}");
+        error.downcast_ref::<job::CannotRun>().map_or(failure_status, job::CannotRun::status)
+    }))
+}
+
+fn perform(action: Action) -> Result<u8> {
+    match action {
+        Action::Print(text) => Ok(std::io::stdout().write_all(text.as_bytes()).map(|()| 0)?),
+        Action::Launch(options, programs) => Launcher::launch(options, &programs)?.run(),
+        Action::Adopt => Launcher::adopt()?.run(),
+    }
+}

@@ -1,0 +1,33 @@
+//! `tutti info`.
+
+use anyhow::{Result, bail};
+use lexopt::prelude::*;
+use std::io::Write;
+use tutti_base::settings;
+
+pub const VERSION: &str = concat!("Tutti ", env!("CARGO_PKG_VERSION"));
+
+pub fn command(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<()> {
+    match arguments.next()? {
+        None => describe(output),
+        Some(Short('h') | Long("help")) => Ok(write!(output, "{}", crate::USAGE)?),
+        Some(other) => bail!(other.unexpected()),
+    }
+}
+
+fn describe(output: &mut dyn Write) -> Result<()> {
+    settings::check_environment()?.iter().for_each(|warning| eprintln!("tutti: {warning}"));
+    let own_path = std::env::current_exe()?;
+    writeln!(output, "{VERSION}, for MPI 5.0")?;
+    writeln!(output, "Installed in: {}", own_path.ancestors().nth(2).unwrap_or(&own_path).display())?;
+    writeln!(output, "ABIs: MPICH (libmpi.so.12), standard (libmpi_abi.so.1)")?;
+    writeln!(output, "Transports: shared memory")?;
+
+    writeln!(output, "\nSettings:")?;
+    for setting in settings::ALL {
+        let value = setting.text();
+        let note = if value == setting.default { String::new() } else { format!(" (default {})", setting.default) };
+        writeln!(output, "  {}={value}{note}\n      {}", setting.name, setting.description)?;
+    }
+    Ok(())
+}

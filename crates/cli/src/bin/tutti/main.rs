@@ -1,0 +1,36 @@
+//! `tutti`: questions about the installed library.
+
+mod info;
+
+use anyhow::{Result, bail};
+use lexopt::prelude::*;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+usage: tutti COMMAND
+
+  info              the version, the transports, and each setting with its value
+  info --missing    the MPI functions that are not implemented, one on a line
+";
+
+fn main() -> ExitCode {
+    match dispatch(lexopt::Parser::from_env(), &mut io::stdout().lock()) {
+        Err(error)
+            if error.downcast_ref().is_none_or(|error: &io::Error| error.kind() != io::ErrorKind::BrokenPipe) =>
+        {
+            eprintln!("tutti: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn dispatch(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<()> {
+    match arguments.next()? {
+        Some(Value(command)) if command == "info" => info::command(arguments, output),
+        Some(Short('V') | Long("version")) => Ok(writeln!(output, "{}", info::VERSION)?),
+        None | Some(Short('h') | Long("help")) => Ok(write!(output, "{USAGE}")?),
+        Some(other) => bail!("{}\n\n{USAGE}", other.unexpected()),
+    }
+}
