@@ -1,9 +1,14 @@
 //! Memory as MPI describes it: an address, a count and a datatype.
 
-use crate::layout::Layout;
-use crate::{Datatype, copy_bytes};
+use crate::kernel::Stage;
+use crate::{Datatype, Layout, copy_bytes};
 use std::sync::Arc;
-use tutti_base::{Result, error};
+use tutti_base::{Error, Result, ensure, error};
+
+/// From this mean length on, a copy between two layouts goes region by region and needs no stage.
+const WIDE_REGION: usize = 1024;
+/// A copy between two fine layouts is staged about this many bytes at a time, and never more than the limit.
+const COPY_STAGE: (usize, usize) = (16 << 10, 256 << 10);
 
 /// Memory to send from or receive into, seen as a stream of packed bytes.
 ///
@@ -12,6 +17,9 @@ use tutti_base::{Result, error};
 pub struct Buffer {
     address: *mut u8,
     bytes: usize,
+    /// Where this starts in the layout's stream.
+    skip: usize,
+    /// `None` if memory holds the stream as it is.
     layout: Option<Arc<Layout>>,
 }
 
@@ -20,16 +28,56 @@ unsafe impl Send for Buffer {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Buffer {}
 
+#[cold]
+fn too_many(count: usize, size: usize) -> Error {
+    error!(Count, "{count} items of {size} bytes are more than 2^63 bytes; use a smaller count")
+}
+
+#[inline(always)]
+fn total(count: usize, size: usize) -> Result<usize> {
+    count.checked_mul(size).filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(|| too_many(count, size))
+}
+
 impl Buffer {
-    /// `count` of `datatype` at `address`.
+    /// `count` of `datatype` at `address`. Unless the count is 0, the type must be committed.
     ///
     /// # Safety
     /// Every byte that they name must stay valid, and writable if it is written, while the buffer is used.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(address: *mut u8, count: usize, datatype: &Datatype) -> Result<Self> {
-        let bytes = count.checked_mul(datatype.size()).ok_or_else(|| error!(Count, "count {count} is too large"))?;
-        let layout = datatype.element().filter(|_| !datatype.is_contiguous()).map(|pair| Arc::new(Layout(pair)));
-        Ok(Self { address, bytes, layout })
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            match datatype.as_predefined() {
+                Some(basic) if basic.size() == basic.extent() => {
+                    Ok(Self::from_raw(address, total(count, basic.size())?))
+                }
+                _ => Self::with_gaps(address, count, datatype),
+            }
+        }
+    }
+
+    unsafe fn with_gaps(address: *mut u8, count: usize, datatype: &Datatype) -> Result<Self> {
+        if count == 0 {
+            return Ok(Self::empty());
+        }
+        ensure!(datatype.is_committed(), Type, "the datatype is not committed; call MPI_Type_commit first");
+        if count > 1 {
+            datatype.span(count)?;
+        }
+        // SAFETY: the caller's promise is passed on.
+        unsafe { Self::with_layout(address, count, datatype.layout()) }
+    }
+
+    /// `count` items of `layout` at `address`.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`].
+    pub unsafe fn with_layout(address: *mut u8, count: usize, layout: &Arc<Layout>) -> Result<Self> {
+        let bytes = total(count, layout.size())?;
+        Ok(match layout.contiguous_start(bytes) {
+            Some(start) => Self { address: address.wrapping_offset(start), bytes, skip: 0, layout: None },
+            None => Self { address, bytes, skip: 0, layout: Some(layout.clone()) },
+        })
     }
 
     /// `bytes` contiguous bytes at `address`.
@@ -38,13 +86,29 @@ impl Buffer {
     /// As for [`Buffer::new`].
     #[inline]
     pub const unsafe fn from_raw(address: *mut u8, bytes: usize) -> Self {
-        Self { address, bytes, layout: None }
+        Self { address, bytes, skip: 0, layout: None }
     }
 
     /// No bytes.
     #[inline]
     pub const fn empty() -> Self {
-        Self { address: std::ptr::dangling_mut(), bytes: 0, layout: None }
+        Self { address: std::ptr::dangling_mut(), bytes: 0, skip: 0, layout: None }
+    }
+
+    /// `bytes` of the stream from `offset` on, which may be any byte.
+    ///
+    /// # Panics
+    /// If that passes the end.
+    #[inline]
+    #[must_use]
+    pub fn slice(&self, offset: usize, bytes: usize) -> Self {
+        assert!(offset <= self.bytes && bytes <= self.bytes - offset, "a slice passes the end of its buffer");
+        match &self.layout {
+            None => Self { address: self.address.wrapping_add(offset), bytes, skip: 0, layout: None },
+            Some(layout) => {
+                Self { address: self.address, bytes, skip: self.skip + offset, layout: Some(layout.clone()) }
+            }
+        }
     }
 
     /// The length of the packed stream.
@@ -68,61 +132,94 @@ impl Buffer {
     /// Copies `bytes` of the packed stream, from `offset` on, to `to`.
     ///
     /// # Safety
-    /// `offset + bytes` must be at most the length, and `to` writable for `bytes`.
+    /// `offset + bytes` must be at most the length, and `to` writable for `bytes` and apart from the buffer.
+    #[inline]
     pub unsafe fn pack(&self, offset: usize, to: *mut u8, bytes: usize) {
-        let mut done = 0;
-        for (region, length) in self.regions(offset) {
-            let length = length.min(bytes - done);
-            // SAFETY: the maker vouches for the region, and the caller for the rest.
-            unsafe { copy_bytes(region, to.add(done), length) };
-            done += length;
+        debug_assert!(offset + bytes <= self.bytes);
+        // SAFETY: the maker vouches for the buffer, and the caller for the rest.
+        unsafe {
+            match &self.layout {
+                None => copy_bytes(self.address.wrapping_add(offset), to, bytes),
+                Some(layout) => layout.pack(self.address, self.skip + offset, to, bytes),
+            }
         }
     }
 
     /// Overwrites `bytes` of the packed stream, from `offset` on, with those at `from`.
     ///
     /// # Safety
-    /// `offset + bytes` must be at most the length, and `from` readable for `bytes`.
+    /// `offset + bytes` must be at most the length, and `from` readable for `bytes` and apart from the buffer.
+    #[inline]
     pub unsafe fn unpack(&self, offset: usize, from: *const u8, bytes: usize) {
-        let mut done = 0;
-        for (region, length) in self.regions(offset) {
-            let length = length.min(bytes - done);
-            // SAFETY: the maker vouches for the region, and the caller for the rest.
-            unsafe { copy_bytes(from.add(done), region, length) };
-            done += length;
+        debug_assert!(offset + bytes <= self.bytes);
+        // SAFETY: the maker vouches for the buffer, and the caller for the rest.
+        unsafe {
+            match &self.layout {
+                None => copy_bytes(from, self.address.wrapping_add(offset), bytes),
+                Some(layout) => layout.unpack(self.address, self.skip + offset, from, bytes),
+            }
         }
     }
 
     /// The contiguous stretches of memory, in packed order, from `offset` on.
     pub fn regions(&self, offset: usize) -> impl Iterator<Item = (*mut u8, usize)> {
-        let mut left = self.bytes.saturating_sub(offset);
-        let mut scattered = self.layout.as_ref().map(|layout| layout.regions(offset));
-        std::iter::from_fn(move || {
-            let (at, length) = scattered.as_mut().map_or(Some((offset as isize, left)), Iterator::next)?;
-            let length = length.min(left);
-            left -= length;
-            (length > 0).then(|| (self.address.wrapping_offset(at), length))
-        })
+        let left = self.bytes.saturating_sub(offset);
+        let whole = (self.layout.is_none() && left > 0).then_some((offset as isize, left));
+        let scattered = self.layout.iter().flat_map(move |layout| layout.regions(self.skip + offset, left));
+        whole.into_iter().chain(scattered).map(|(at, length)| (self.address.wrapping_offset(at), length))
     }
 
     /// The average length of a region.
+    #[inline]
     pub fn mean_region(&self) -> usize {
-        self.layout.as_ref().map_or(self.bytes, |layout| layout.0.size() / 2)
+        self.layout.as_ref().map_or(self.bytes, |layout| layout.size() / layout.region_count())
     }
 
     /// A length near `wanted`, and at most `limit`, at whose multiples the stream is cut best.
+    ///
+    /// It matters for a transpose, which reads each cache line once only if a fragment holds enough whole columns.
+    #[inline]
     pub fn preferred_fragment(&self, wanted: usize, limit: usize) -> usize {
-        wanted.min(limit)
+        self.layout.as_ref().map_or(wanted.min(limit), |layout| layout.preferred_fragment(wanted, limit))
     }
 
-    /// Overwrites the first `bytes` of this stream with those of `source`.
+    /// Overwrites the first `bytes` of this stream with those of `source`, or as many as both have.
+    #[inline]
     pub fn copy_from(&self, source: &Buffer, bytes: usize) {
-        let mut done = 0;
-        for (region, length) in self.regions(0) {
-            let length = length.min(bytes.min(source.bytes) - done);
-            // SAFETY: both makers vouch for their memory.
-            unsafe { source.pack(done, region, length) };
-            done += length;
+        let bytes = bytes.min(self.bytes).min(source.bytes);
+        // SAFETY: both makers vouch for their memory, and both streams have `bytes`.
+        unsafe {
+            match (source.contiguous(), self.contiguous()) {
+                (Some(from), _) => self.unpack(0, from, bytes),
+                (None, Some(to)) => source.pack(0, to, bytes),
+                (None, None) => self.copy_between_layouts(source, bytes),
+            }
+        }
+    }
+
+    unsafe fn copy_between_layouts(&self, source: &Buffer, bytes: usize) {
+        let into_regions = self.mean_region() >= source.mean_region();
+        let (wider, (wanted, limit)) = (if into_regions { self } else { source }, COPY_STAGE);
+        // SAFETY: the caller vouches for `bytes` of both streams, and the stage holds a step.
+        unsafe {
+            if wider.mean_region() >= WIDE_REGION {
+                let mut done = 0;
+                for (region, length) in wider.slice(0, bytes).regions(0) {
+                    if into_regions {
+                        source.pack(done, region, length)
+                    } else {
+                        self.unpack(done, region, length)
+                    }
+                    done += length;
+                }
+                return;
+            }
+            let step = self.preferred_fragment(wanted, limit).max(source.preferred_fragment(wanted, limit));
+            let mut stage = Stage::new(step.min(bytes));
+            for at in (0..bytes).step_by(step) {
+                source.pack(at, stage.address(), step.min(bytes - at));
+                self.unpack(at, stage.address(), step.min(bytes - at));
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
 }
 
 #[inline(never)]
-pub(crate) unsafe fn copy_long_with(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
+unsafe fn copy_long_with(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
     let kernel = versions!(isa, [] [] (from: *const u8, to: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
         unsafe { copy_long(from, to, bytes) }

@@ -28,6 +28,12 @@ impl Isa {
     pub fn has_avx2(self) -> bool {
         self.0 >= 1
     }
+
+    /// AVX-512 with masks and permutations of single bytes.
+    #[cfg(target_arch = "x86_64")]
+    pub fn has_avx512(self) -> bool {
+        self.0 >= 2
+    }
 }
 
 /// A pointer to a kernel with the given parameters and body, compiled for the best level within `$isa`.

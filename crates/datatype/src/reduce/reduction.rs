@@ -2,14 +2,11 @@
 
 use super::kernels::{self, Kernel};
 use super::{Operation, Operator, UserFunction};
-use crate::kernel::Isa;
+use crate::kernel::{Isa, Stage};
 use crate::{Buffer, Datatype, copy_bytes};
-use smallvec::SmallVec;
 use std::sync::Arc;
 use tutti_base::{Error, Result, ensure, error};
 
-/// Operands are staged this many bytes at a time, so that they stay in the first-level cache.
-const STAGE: usize = 4096;
 /// Regions at least this long are reduced where they lie.
 const WIDE_REGION: usize = 96;
 /// The most memory that one element, with its gaps, may span when a user's function needs a copy of it.
@@ -35,14 +32,19 @@ enum Method {
 impl Reduction {
     /// Fails with `MPI_ERR_OP` unless the operation is defined on the type. A predefined operation takes a derived
     /// type that is made of one predefined type.
+    #[inline]
     pub fn new(operation: &Operation, datatype: &Datatype) -> Result<Self> {
+        Self::for_isa(operation, datatype, Isa::best())
+    }
+
+    pub(crate) fn for_isa(operation: &Operation, datatype: &Datatype, isa: Isa) -> Result<Self> {
         let (method, unit) = match operation {
             Operation::Predefined(operator) => {
                 let element = datatype.element();
                 let kernel: Kernel = match operator {
                     Operator::Replace => kernels::keep_left,
                     Operator::NoOp => kernels::keep_right,
-                    _ => match element.and_then(|element| kernels::select(*operator, element, Isa::best())) {
+                    _ => match element.and_then(|element| kernels::select(*operator, element, isa)) {
                         Some(kernel) => kernel,
                         None if datatype.size() == 0 => kernels::keep_right,
                         None => return Err(undefined(*operator, datatype)),
@@ -152,7 +154,7 @@ impl Reduction {
 
     /// Calls `work(stage, offset, length)` for pieces of `start..end` that are whole units.
     fn in_stages(&self, start: usize, end: usize, mut work: impl FnMut(*mut u8, usize, usize)) {
-        let step = (STAGE / self.unit).max(1) * self.unit;
+        let step = (Stage::ON_STACK / self.unit).max(1) * self.unit;
         let mut stage = Stage::new(step.min(end - start));
         for at in (start..end).step_by(step) {
             work(stage.address(), at, step.min(end - at));
@@ -168,20 +170,6 @@ fn undefined(operator: Operator, datatype: &Datatype) -> Error {
             error!(Op, "{operator} is not defined on {}; use another type, or MPI_Op_create", element.name())
         }
         None => error!(Op, "{operator} needs a datatype made of one predefined type; for a mixture use MPI_Op_create"),
-    }
-}
-
-/// Uninitialised memory, aligned for any element, on the stack where it fits.
-struct Stage(SmallVec<[u128; STAGE / 16]>);
-
-impl Stage {
-    #[inline]
-    fn new(bytes: usize) -> Self {
-        Self(SmallVec::with_capacity(bytes.div_ceil(16)))
-    }
-
-    fn address(&mut self) -> *mut u8 {
-        self.0.as_mut_ptr().cast()
     }
 }
 
@@ -206,9 +194,9 @@ unsafe fn combine_by_user(
         let back = datatype.true_lower_bound().wrapping_neg();
         return function(left.wrapping_offset(back), out.wrapping_offset(back), count, datatype);
     }
-    let batch = (STAGE / datatype.extent().unsigned_abs().max(size)).clamp(1, count);
+    let batch = (Stage::ON_STACK / datatype.extent().unsigned_abs().max(size)).clamp(1, count);
     // A function may assign whole structs, so the copies have room for the padding at either end.
-    let padding = datatype.extent().unsigned_abs().min(STAGE).next_multiple_of(16);
+    let padding = datatype.extent().unsigned_abs().min(Stage::ON_STACK).next_multiple_of(16);
     let (lowest, span) = datatype.span(batch).expect("a batch spans little more than one element");
     let mut stages = [(); 2].map(|()| Stage::new(span + 2 * padding + 16));
     let [input, inout] = stages
@@ -217,7 +205,7 @@ unsafe fn combine_by_user(
     // SAFETY: each stage covers the span of a batch, and the packed stretches lie within `bytes`.
     unsafe {
         let [laid_input, laid_inout] =
-            [input, inout].map(|base| Buffer::new(base, batch, datatype).expect("its span fits"));
+            [input, inout].map(|base| Buffer::with_layout(base, batch, datatype.layout()).expect("its span fits"));
         for at in (0..bytes).step_by(batch * size) {
             let length = (batch * size).min(bytes - at);
             laid_input.unpack(0, left.add(at), length);

@@ -1,0 +1,141 @@
+//! The arguments that a derived datatype was made from.
+
+use super::{Axis, Datatype, Kind, Order, Share};
+use std::slice;
+
+/// A list of integers, kept as wide as the caller gave them.
+#[derive(Clone, Debug)]
+pub enum Integers {
+    /// From an array of `int`.
+    Narrow(Box<[i32]>),
+    /// From an array of `MPI_Aint` or `MPI_Count`.
+    Wide(Box<[i64]>),
+}
+
+impl Integers {
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Narrow(values) => values.len(),
+            Self::Wide(values) => values.len(),
+        }
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The one at `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> i64 {
+        match self {
+            Self::Narrow(values) => values[index].into(),
+            Self::Wide(values) => values[index],
+        }
+    }
+
+    /// All, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = i64> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+}
+
+impl From<&[i32]> for Integers {
+    fn from(values: &[i32]) -> Self {
+        Self::Narrow(values.into())
+    }
+}
+
+impl From<&[i64]> for Integers {
+    fn from(values: &[i64]) -> Self {
+        Self::Wide(values.into())
+    }
+}
+
+impl From<&[isize]> for Integers {
+    fn from(values: &[isize]) -> Self {
+        values.iter().map(|&value| value as i64).collect()
+    }
+}
+
+impl FromIterator<i64> for Integers {
+    fn from_iter<I: IntoIterator<Item = i64>>(values: I) -> Self {
+        Self::Wide(values.into_iter().collect())
+    }
+}
+
+/// The lengths of an indexed type's blocks.
+#[derive(Clone, Debug)]
+pub enum Lengths {
+    /// One for all.
+    Same(i64),
+    /// One for each.
+    Each(Integers),
+}
+
+impl Lengths {
+    #[inline]
+    pub(super) fn get(&self, index: usize) -> i64 {
+        match self {
+            Self::Same(length) => *length,
+            Self::Each(lengths) => lengths.get(index),
+        }
+    }
+}
+
+/// What a stride or a displacement counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// Extents of the inner type.
+    Extents,
+    /// Bytes, as in the constructors whose names have an `h`.
+    Bytes,
+}
+
+impl Unit {
+    pub(super) fn bytes(self, inner: &Datatype) -> i64 {
+        if self == Self::Bytes { 1 } else { inner.extent() as i64 }
+    }
+}
+
+/// One of the standard's constructors, with its arguments unchecked: see [`Datatype::new`].
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the fields are the standard's parameters")]
+pub enum Constructor {
+    /// `MPI_Type_dup`.
+    Duplicate { inner: Datatype },
+    /// `MPI_Type_contiguous`.
+    Contiguous { count: i64, inner: Datatype },
+    /// `MPI_Type_vector` and `MPI_Type_create_hvector`.
+    Vector { count: i64, length: i64, stride: i64, unit: Unit, inner: Datatype },
+    /// `MPI_Type_indexed` and its `h` and `_block` forms.
+    Indexed { lengths: Lengths, displacements: Integers, unit: Unit, inner: Datatype },
+    /// `MPI_Type_create_struct`.
+    Struct { lengths: Integers, displacements: Integers, fields: Vec<Datatype> },
+    /// `MPI_Type_create_subarray`.
+    Subarray { axes: Vec<Axis>, order: Order, inner: Datatype },
+    /// `MPI_Type_create_darray`.
+    Distributed { processes: i64, rank: i64, shares: Vec<Share>, order: Order, inner: Datatype },
+    /// `MPI_Type_create_resized`.
+    Resized { lower_bound: i64, extent: i64, inner: Datatype },
+    /// `MPI_Type_create_f90_real`, `_complex` and `_integer`.
+    Fortran(Kind),
+}
+
+impl Constructor {
+    /// The datatypes among its arguments.
+    pub fn inner_types(&self) -> &[Datatype] {
+        match self {
+            Self::Duplicate { inner }
+            | Self::Contiguous { inner, .. }
+            | Self::Vector { inner, .. }
+            | Self::Indexed { inner, .. }
+            | Self::Subarray { inner, .. }
+            | Self::Distributed { inner, .. }
+            | Self::Resized { inner, .. } => slice::from_ref(inner),
+            Self::Struct { fields, .. } => fields,
+            Self::Fortran(_) => &[],
+        }
+    }
+}

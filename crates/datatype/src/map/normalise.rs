@@ -1,0 +1,111 @@
+//! From a tree of constructors to a layout, without recursion.
+//!
+//! Offsets wrap here: the bounds were checked at construction, and an offset that holds no data does not matter.
+
+use super::{Constructor, Datatype, Integers};
+use crate::kernel::Isa;
+use crate::layout::{Builder, Piece};
+use crate::{Family, Layout, Predefined};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+pub(super) fn layout(datatype: &Datatype, isa: Isa) -> Layout {
+    let mut walk = Walk { builder: Builder::default(), done: FxHashMap::default() };
+    // Inner types first; each is visited once, however often it is used.
+    let mut waiting: SmallVec<[(&Constructor, bool); 8]> = smallvec![];
+    let root = datatype.simplest().constructor();
+    waiting.extend(root.into_iter().flat_map(inner_constructors).map(|inner| (inner, false)));
+    while let Some((constructor, ready)) = waiting.pop() {
+        if ready {
+            let piece = walk.build(constructor);
+            walk.done.insert(constructor, piece);
+        } else if !walk.done.contains_key(&std::ptr::from_ref(constructor)) {
+            waiting.push((constructor, true));
+            waiting.extend(inner_constructors(constructor).map(|inner| (inner, false)));
+        }
+    }
+    let item = match root {
+        Some(constructor) => walk.build(constructor),
+        None => walk.piece(datatype),
+    };
+    walk.builder.finish(item, datatype.extent(), isa)
+}
+
+fn inner_constructors(constructor: &Constructor) -> impl Iterator<Item = &Constructor> {
+    constructor.inner_types().iter().filter_map(|inner| inner.simplest().constructor())
+}
+
+struct Walk {
+    builder: Builder,
+    done: FxHashMap<*const Constructor, Piece>,
+}
+
+impl Walk {
+    /// The piece for a type that is predefined or done.
+    fn piece(&mut self, datatype: &Datatype) -> Piece {
+        match (datatype.simplest().constructor(), datatype.simplest().as_predefined()) {
+            (Some(constructor), _) => self.done[&std::ptr::from_ref(constructor)],
+            (None, predefined) => self.predefined(predefined.unwrap_or(Predefined::Byte)),
+        }
+    }
+
+    fn predefined(&mut self, predefined: Predefined) -> Piece {
+        match predefined.family() {
+            Family::Pair(value, index) => {
+                self.builder.blocks([(0, value.size()), (predefined.alignment() as isize, index.size())].into_iter())
+            }
+            _ => Piece::block(0, predefined.size()),
+        }
+    }
+
+    fn row(&mut self, count: i64, inner: &Datatype) -> Piece {
+        let piece = self.piece(inner);
+        self.builder.strided(count as usize, inner.extent(), piece)
+    }
+
+    fn build(&mut self, constructor: &Constructor) -> Piece {
+        match constructor {
+            Constructor::Duplicate { inner } | Constructor::Resized { inner, .. } => self.piece(inner),
+            Constructor::Contiguous { count, inner } => self.row(*count, inner),
+            Constructor::Vector { count: 0, .. } => Piece::EMPTY,
+            Constructor::Vector { count, length, stride, unit, inner } => {
+                let row = self.row(*length, inner);
+                self.builder.strided(*count as usize, stride.wrapping_mul(unit.bytes(inner)) as isize, row)
+            }
+            Constructor::Indexed { lengths, displacements, unit, inner } => {
+                let unit = unit.bytes(inner);
+                match self.piece(inner).as_block() {
+                    Some((start, size)) if size as isize == inner.extent() => {
+                        self.builder.blocks((0..displacements.len()).map(|index| {
+                            let offset = displacements.get(index).wrapping_mul(unit) as isize;
+                            (offset.wrapping_add(start), lengths.get(index) as usize * size)
+                        }))
+                    }
+                    _ => self.rows(displacements, unit, |index| (lengths.get(index), inner)),
+                }
+            }
+            Constructor::Struct { lengths, displacements, fields } => {
+                self.rows(displacements, 1, |index| (lengths.get(index), &fields[index]))
+            }
+            Constructor::Subarray { .. } | Constructor::Distributed { .. } | Constructor::Fortran(_) => {
+                unreachable!("these are replaced by their expansions")
+            }
+        }
+    }
+
+    /// A row at each displacement. Like rows that follow each other share a node, so that they can form a gather.
+    fn rows<'a>(&mut self, displacements: &Integers, unit: i64, row: impl Fn(usize) -> (i64, &'a Datatype)) -> Piece {
+        let mut last = None;
+        let pieces = displacements.iter().enumerate().map(|(index, displacement)| {
+            let (length, inner) = row(index);
+            let key = (length, inner.as_predefined(), inner.constructor().map(std::ptr::from_ref));
+            let piece = match last {
+                Some((known, piece)) if known == key => piece,
+                _ => last.insert((key, self.row(length, inner))).1,
+            };
+            piece.shifted(displacement.wrapping_mul(unit) as isize)
+        });
+        let pieces = pieces.collect();
+        self.builder.sequence(pieces)
+    }
+}
