@@ -7,7 +7,7 @@ use tutti_base::settings;
 const SETTINGS_PAGE: &str = "docs/settings.md";
 
 pub fn command() -> Result<()> {
-    tutti_table::generate(&root())?;
+    tutti_table::generate(root())?;
     Ok(std::fs::write(root().join(SETTINGS_PAGE), settings_page())?)
 }
 

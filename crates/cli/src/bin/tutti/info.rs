@@ -10,6 +10,7 @@ pub const VERSION: &str = concat!("Tutti ", env!("CARGO_PKG_VERSION"));
 pub fn command(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<()> {
     match arguments.next()? {
         None => describe(output),
+        Some(Long("missing")) => Ok(tutti_table::missing().try_for_each(|name| writeln!(output, "{name}"))?),
         Some(Short('h') | Long("help")) => Ok(write!(output, "{}", crate::USAGE)?),
         Some(other) => bail!(other.unexpected()),
     }
@@ -22,6 +23,11 @@ fn describe(output: &mut dyn Write) -> Result<()> {
     writeln!(output, "Installed in: {}", own_path.ancestors().nth(2).unwrap_or(&own_path).display())?;
     writeln!(output, "ABIs: MPICH (libmpi.so.12), standard (libmpi_abi.so.1)")?;
     writeln!(output, "Transports: shared memory")?;
+    writeln!(
+        output,
+        "Functions not implemented: {} (`tutti info --missing` lists them)",
+        tutti_table::missing().count()
+    )?;
 
     writeln!(output, "\nSettings:")?;
     for setting in settings::ALL {
