@@ -1,5 +1,23 @@
 //! Matching, protocols, requests and progress.
+//!
+//! The [`Engine`] moves [`Buffer`](tutti_datatype::Buffer)s between [`Process`]es within a [`Context`]. It has no
+//! thread of its own: calls that wait or test drive it, along with the futures that were given to it.
 
+mod engine;
 mod identity;
+mod lane;
+mod matching;
+mod message;
+mod point_to_point;
+mod progress;
+mod protocol;
+mod request;
+mod shared_memory;
+mod waiting;
 
+pub use engine::Engine;
 pub use identity::{Context, Identity, Members, Process};
+pub use message::{Envelope, Mode, Pattern, Status};
+pub use protocol::Message;
+pub use request::{Outcome, Request};
+pub use tutti_transport::{SharedAddress, SharedBlock};

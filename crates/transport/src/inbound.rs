@@ -41,13 +41,22 @@ pub struct Inbound {
 impl Inbound {
     /// This process's side of `lane`. There must be just one.
     pub fn new(node: &'static Node, lane: usize) -> Self {
-        Self { node, sources: vec![Source { reader: Reader::new(node.own().inbox(lane)), writer: None }], source_of: vec![] }
+        Self {
+            node,
+            sources: vec![Source { reader: Reader::new(node.own().inbox(lane)), writer: None }],
+            source_of: vec![],
+        }
     }
 
     /// Looks up to `tries` times for the next frame of the channel that `peer` writes to, which others may share.
     /// The frame is consumed if `accept` returns `Some`.
     #[inline(always)]
-    pub fn take_next<T>(&mut self, peer: usize, tries: u32, mut accept: impl FnMut(Frame<'_>) -> Option<T>) -> Option<T> {
+    pub fn take_next<T>(
+        &mut self,
+        peer: usize,
+        tries: u32,
+        mut accept: impl FnMut(Frame<'_>) -> Option<T>,
+    ) -> Option<T> {
         let source = &mut self.sources[self.source_of.get(peer).map_or(0, |&source| source.into())];
         for _ in 0..tries {
             let mut is_refused = false;
@@ -85,7 +94,8 @@ impl Inbound {
     #[cold]
     fn add_ring(&mut self, peer: usize, address: u64) -> Result<()> {
         let found = self.node.neighbour(peer).zip(SharedAddress::from_bits(address));
-        let (writer, address) = found.ok_or_else(|| error!(Intern, "process {peer} announced a ring that is not there"))?;
+        let (writer, address) =
+            found.ok_or_else(|| error!(Intern, "process {peer} announced a ring that is not there"))?;
         // SAFETY: the writer made this block for the ring, and the source keeps its mapping.
         let channel = unsafe { Channel::at(writer.resolve(address, Channel::footprint(RING_BYTES))?, RING_BYTES) };
         self.source_of.resize(self.source_of.len().max(peer + 1), 0);

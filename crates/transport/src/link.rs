@@ -30,7 +30,8 @@ pub struct Link {
 impl Link {
     /// The link to `peer` on `lane`. There must be just one.
     pub fn new(node: &'static Node, peer: usize, lane: usize) -> Result<Self> {
-        let neighbour = node.neighbour(peer).ok_or_else(|| error!(Other, "no transport reaches process {peer}"))?.clone();
+        let neighbour =
+            node.neighbour(peer).ok_or_else(|| error!(Other, "no transport reaches process {peer}"))?.clone();
         let writer = Writer::shared(neighbour.inbox(lane), node.own_peer() as u32);
         Ok(Self { writer, neighbour, node, points: 0, counting_since: Instant::now(), ring: None })
     }
@@ -45,6 +46,12 @@ impl Link {
     #[inline]
     pub fn longest_payload(&self) -> usize {
         self.writer.window() as usize / 4
+    }
+
+    /// Whether a frame with `length` bytes would fit now.
+    #[inline]
+    pub fn has_room(&mut self, length: usize) -> bool {
+        self.writer.has_room(length)
     }
 
     /// Sends a frame with up to [`SHORT_PAYLOAD`](crate::SHORT_PAYLOAD) bytes, which `fill` writes.

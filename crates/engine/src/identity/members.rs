@@ -113,8 +113,14 @@ mod tests {
 
     #[test]
     fn every_form_answers_like_a_list() {
-        let cases: [(&[usize], bool); 6] =
-            [(&[], false), (&[4], false), (&[9, 6, 3], false), (&[1, 3, 5], false), (&[1, 3, 4], true), (&[2, 0, 1], true)];
+        let cases: [(&[usize], bool); 6] = [
+            (&[], false),
+            (&[4], false),
+            (&[9, 6, 3], false),
+            (&[1, 3, 5], false),
+            (&[1, 3, 4], true),
+            (&[2, 0, 1], true),
+        ];
         for (indices, is_list) in cases {
             let members: Members = indices.iter().map(|&index| Process::from_index(index)).collect();
             assert_eq!(members.list.is_some(), is_list);

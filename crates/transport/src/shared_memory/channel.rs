@@ -179,6 +179,18 @@ impl Writer {
         used.cells <= CELLS && (room == 0 || used.bytes <= self.channel.capacity)
     }
 
+    /// Other writers may take an inbox's room at any time.
+    #[inline]
+    pub(crate) fn has_room(&mut self, length: usize) -> bool {
+        let (head, room) = (self.channel.head, whole_lines(length));
+        if self.exclusive && self.is_within_credit(self.after(self.position, room), room) {
+            return true;
+        }
+        self.credit = Position::from_bits(head.credit.0.load(Acquire));
+        let position = if self.exclusive { self.position } else { Position::from_bits(head.reserved.0.load(Relaxed)) };
+        self.is_within_credit(self.after(position, room), room)
+    }
+
     /// Takes a cell and `room` bytes. Gives the cell's position and where the bytes end.
     #[inline(always)]
     fn reserve(&mut self, room: u32) -> Option<Position> {
@@ -226,7 +238,13 @@ impl Writer {
 
     /// Posts a frame with up to a quarter of the window as payload, if there is room.
     #[inline(always)]
-    pub(crate) fn post(&mut self, header: Header, details: [u64; 4], length: usize, fill: impl FnOnce(*mut u8)) -> bool {
+    pub(crate) fn post(
+        &mut self,
+        header: Header,
+        details: [u64; 4],
+        length: usize,
+        fill: impl FnOnce(*mut u8),
+    ) -> bool {
         let Some(place) = self.reserve(whole_lines(length)) else { return false };
         fill(self.channel.payload(place.bytes, length));
         let [first, second, third, fourth] = details;

@@ -57,7 +57,9 @@ impl FreeRanges {
 
     fn give(&mut self, mut start: u64, length: u64) {
         let end = start + length + self.remove(start + length).unwrap_or(0);
-        if let Some((&before, _)) = self.by_start.range(..start).next_back().filter(|&(at, length)| at + length == start) {
+        if let Some((&before, _)) =
+            self.by_start.range(..start).next_back().filter(|&(at, length)| at + length == start)
+        {
             self.remove(before);
             start = before;
         }
@@ -148,7 +150,8 @@ impl SharedBlock {
         let start = self.pointer.align_offset(page);
         let length = self.length.saturating_sub(start) / page * page;
         // SAFETY: the pages lie wholly in the block, whose contents the caller gives up.
-        let removed = length >= GRAIN && unsafe { madvise(self.pointer.add(start).cast(), length, Advice::LinuxRemove) }.is_ok();
+        let removed =
+            length >= GRAIN && unsafe { madvise(self.pointer.add(start).cast(), length, Advice::LinuxRemove) }.is_ok();
         if removed { start..start + length } else { 0..0 }
     }
 }

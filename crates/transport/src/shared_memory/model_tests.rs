@@ -103,7 +103,8 @@ fn exchange(frames: &'static [u64], make_writer: fn(Channel, u32) -> Writer) {
             thread::spawn(move || {
                 let mut writer = make_writer(model.channel, sender as u32);
                 for value in 0..frames[sender] {
-                    processes[sender].wait(&mut writer, Writer::starve, |writer| model.post(writer, value).then_some(()));
+                    processes[sender]
+                        .wait(&mut writer, Writer::starve, |writer| model.post(writer, value).then_some(()));
                     processes[frames.len()].wake();
                 }
             })
@@ -112,7 +113,8 @@ fn exchange(frames: &'static [u64], make_writer: fn(Channel, u32) -> Writer) {
         let (mut reader, mut next) = (Reader::new(model.channel), vec![0; frames.len()]);
         let wake_writers = || processes[..frames.len()].iter().for_each(Process::wake);
         while next != frames {
-            let (from, value) = processes[frames.len()].wait(&mut reader, |_| {}, |reader| model.take(reader, wake_writers));
+            let (from, value) =
+                processes[frames.len()].wait(&mut reader, |_| {}, |reader| model.take(reader, wake_writers));
             assert_eq!(value, next[from]);
             next[from] += 1;
         }

@@ -102,7 +102,8 @@ impl Neighbour {
         let [address, expected] = self.desk.probe.each_ref().map(|word| word.load(Acquire));
         let mut seen = 0_u64;
         // SAFETY: the local range is `seen`.
-        let mut probe = || unsafe { self.read(address as usize, [((&raw mut seen).cast(), 8)]) }.is_ok() && seen == expected;
+        let mut probe =
+            || unsafe { self.read(address as usize, [((&raw mut seen).cast(), 8)]) }.is_ok() && seen == expected;
         address != 0 && *self.allows_single_copy.get_or_init(&mut probe)
     }
 

@@ -31,11 +31,9 @@ pub struct Node {
 
 impl Node {
     /// Makes the segment, as one of `peers`, and waits until all the others have called [`Node::join`].
-    pub fn host(host: Option<Host>, peers: Vec<usize>, own_peer: usize, lanes: usize) -> Result<&'static Self> {
+    pub fn host(host: Host, peers: Vec<usize>, own_peer: usize, lanes: usize) -> Result<&'static Self> {
         let segment = Segment::create(peers.len(), lanes)?;
-        if let Some(host) = host {
-            (1..peers.len()).try_for_each(|_| host.serve(segment.file()))?;
-        }
+        (1..peers.len()).try_for_each(|_| host.serve(segment.file()))?;
         Self::new(segment, peers, own_peer)
     }
 
@@ -69,11 +67,6 @@ impl Node {
         desk.probe[0].store(std::ptr::from_mut(known).expose_provenance() as u64, Release);
     }
 
-    /// A number that is this process's alone, and that others cannot guess before it starts.
-    pub fn random_name(&self) -> u64 {
-        self.doorbell.name()
-    }
-
     /// This process, as its own neighbour.
     #[inline]
     pub fn own(&self) -> &Neighbour {
@@ -89,11 +82,21 @@ impl Node {
         self.peers.len()
     }
 
+    #[inline]
+    fn index_of(&self, peer: usize) -> Option<usize> {
+        let guess = peer.wrapping_sub(self.peers[0]);
+        if self.peers.get(guess) == Some(&peer) { Some(guess) } else { self.peers.binary_search(&peer).ok() }
+    }
+
+    /// Whether the peer shares memory with this process.
+    pub fn is_neighbour(&self, peer: usize) -> bool {
+        self.index_of(peer).is_some()
+    }
+
     /// The peer, if it shares memory with this process.
     #[inline]
     pub fn neighbour(&self, peer: usize) -> Option<&Arc<Neighbour>> {
-        let guess = peer.wrapping_sub(self.peers[0]);
-        let index = if self.peers.get(guess) == Some(&peer) { guess } else { self.peers.binary_search(&peer).ok()? };
+        let index = self.index_of(peer)?;
         Some(self.neighbours[index].get_or_init(|| Arc::new(Neighbour::new(self.segment.clone(), index))))
     }
 
@@ -111,9 +114,9 @@ impl Node {
         self.own.desk().signs.0.congested.fetch_add(if congested { 1 } else { u32::MAX }, Relaxed);
     }
 
-    /// Tells the neighbours that this process will match no more messages.
-    pub fn close(&self) {
-        self.own.desk().signs.0.closed.store(1, Release);
+    /// Tells the neighbours whether this process has stopped matching messages.
+    pub fn set_closed(&self, closed: bool) {
+        self.own.desk().signs.0.closed.store(closed.into(), Release);
         self.wake_all();
     }
 

@@ -81,7 +81,8 @@ fn grow(file: &OwnedFd, length: u64) -> Result<()> {
 
 impl Segment {
     pub(super) fn create(processes: usize, lanes: usize) -> Result<Self> {
-        let file = fs::memfd_create("tutti", MemfdFlags::CLOEXEC).map_err(|cause| system_error("make a memfd", cause))?;
+        let file =
+            fs::memfd_create("tutti", MemfdFlags::CLOEXEC).map_err(|cause| system_error("make a memfd", cause))?;
         grow(&file, fixed_length(processes, lanes) as u64)?;
         Self::open(file, processes, lanes)
     }

@@ -1,0 +1,150 @@
+//! A lane's operations under way, each in a slot that a [`Request`] names.
+
+use crate::matching::Key;
+use crate::protocol::Transfer;
+use crate::{Outcome, Request, Status};
+use std::ops::{Index, IndexMut};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use tutti_base::{Error, Result, ensure};
+use tutti_datatype::Buffer;
+
+/// The lanes that have ever had a request, one bit each. Waiters poll only those.
+static USED_LANES: AtomicU32 = AtomicU32::new(0);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Send,
+    Receive,
+    /// Completed by a future or by the user.
+    Other,
+    Complete,
+    Free,
+}
+
+pub(crate) struct Slot {
+    /// The request that names it now, or will name it next.
+    request: Request,
+    pub kind: Kind,
+    /// No one will ask for the outcome.
+    abandoned: bool,
+    /// A send's envelope; a receive's pattern, until it becomes the envelope of its message.
+    pub key: Key,
+    pub buffer: Buffer,
+    status: Status,
+    pub error: Option<Error>,
+    pub transfer: Transfer,
+}
+
+pub(crate) struct Slots {
+    lane: usize,
+    slots: Vec<Slot>,
+    free: Vec<u32>,
+}
+
+impl Slots {
+    pub(crate) fn new(lane: usize) -> Self {
+        Self { lane, slots: Vec::new(), free: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn used_lanes() -> u32 {
+        USED_LANES.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn open(&mut self, kind: Kind, key: Key, buffer: Buffer) -> Result<Request> {
+        let index = match self.free.pop() {
+            Some(index) => index,
+            None => self.grow()?,
+        };
+        let slot = &mut self[index];
+        (slot.kind, slot.key) = (kind, key);
+        // A free slot's buffer is empty, and has nothing to drop.
+        std::mem::forget(std::mem::replace(&mut slot.buffer, buffer));
+        Ok(slot.request)
+    }
+
+    #[cold]
+    fn grow(&mut self) -> Result<u32> {
+        let (index, most) = (self.slots.len() as u32, Request::MOST_SLOTS);
+        ensure!(index < most, NoMem, "{most} requests are pending, which is the limit; complete or free some");
+        USED_LANES.fetch_or(1 << self.lane, Relaxed);
+        self.slots.push(Slot {
+            request: Request::new(self.lane, index),
+            kind: Kind::Free,
+            abandoned: false,
+            key: Key(0, 0),
+            buffer: Buffer::empty(),
+            status: Status::EMPTY,
+            error: None,
+            transfer: Transfer::default(),
+        });
+        Ok(index)
+    }
+
+    /// The slot, unless the request is stale or wild.
+    #[inline(always)]
+    pub(crate) fn find(&mut self, request: Request) -> Option<&mut Slot> {
+        let slot = self.slots.get_mut(request.slot() as usize)?;
+        (slot.request == request && slot.kind != Kind::Free && !slot.abandoned).then_some(slot)
+    }
+
+    #[inline(always)]
+    pub(crate) fn complete(&mut self, index: u32, status: Status) {
+        let slot = &mut self[index];
+        (slot.kind, slot.status, slot.buffer) = (Kind::Complete, status, Buffer::empty());
+        if slot.abandoned {
+            self.close_abandoned(index);
+        }
+    }
+
+    #[cold]
+    fn close_abandoned(&mut self, index: u32) {
+        self[index].abandoned = false;
+        self.close(index);
+    }
+
+    /// Frees a slot that is complete.
+    #[inline(always)]
+    pub(crate) fn close(&mut self, index: u32) -> Outcome {
+        self.free.push(index);
+        let slot = &mut self[index];
+        (slot.kind, slot.request) = (Kind::Free, slot.request.successor());
+        Outcome { status: slot.status, context: slot.key.context(), error: slot.error.take() }
+    }
+
+    /// Frees the slot as soon as it is complete.
+    pub(crate) fn abandon(&mut self, index: u32) {
+        self[index].abandoned = true;
+        if self[index].kind == Kind::Complete {
+            self.close_abandoned(index);
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Slot> {
+        self.slots.iter()
+    }
+}
+
+impl Slot {
+    /// The outcome of a slot that is complete and stays open.
+    pub(crate) fn outcome(&self) -> Outcome {
+        Outcome { status: self.status, context: self.key.context(), error: self.error.clone() }
+    }
+}
+
+impl Index<u32> for Slots {
+    type Output = Slot;
+
+    #[inline(always)]
+    fn index(&self, index: u32) -> &Slot {
+        &self.slots[index as usize]
+    }
+}
+
+impl IndexMut<u32> for Slots {
+    #[inline(always)]
+    fn index_mut(&mut self, index: u32) -> &mut Slot {
+        &mut self.slots[index as usize]
+    }
+}

@@ -1,0 +1,86 @@
+//! Sends, receives and probes.
+
+use crate::lane::State;
+use crate::matching::Key;
+use crate::protocol::{Message, take_whole};
+use crate::{Engine, Envelope, Mode, Outcome, Pattern, Process, Request, Status};
+use tutti_base::Result;
+use tutti_datatype::Buffer;
+
+impl Engine {
+    /// Starts to send `buffer`. As much as the transport has room for leaves at once.
+    #[inline(always)]
+    pub fn start_send(&self, mode: Mode, buffer: &Buffer, to: Process, envelope: Envelope) -> Result<Request> {
+        let key = Key::from(envelope);
+        if mode == Mode::Standard && self.enter(envelope.context.lane()).protocol.try_send_whole(buffer, to, key) {
+            return Ok(Request::COMPLETE);
+        }
+        self.start_long_send(mode, buffer.clone(), to, key)
+    }
+
+    #[inline(never)]
+    fn start_long_send(&self, mode: Mode, buffer: Buffer, to: Process, key: Key) -> Result<Request> {
+        let request = self.enter(key.context().lane()).protocol.start_send(mode, buffer, to, key);
+        self.wake_threads();
+        request
+    }
+
+    /// Sends `buffer`.
+    #[inline(always)]
+    pub fn send(&self, mode: Mode, buffer: &Buffer, to: Process, envelope: Envelope) -> Result<()> {
+        match self.start_send(mode, buffer, to, envelope)? {
+            Request::COMPLETE => Ok(()),
+            request => self.wait_out_of_line(request).result().map(drop),
+        }
+    }
+
+    #[inline(never)]
+    fn wait_out_of_line(&self, request: Request) -> Outcome {
+        self.wait(request)
+    }
+
+    /// Starts to receive into `buffer`.
+    #[inline(always)]
+    pub fn start_receive(&self, buffer: &Buffer, pattern: Pattern) -> Result<Request> {
+        self.enter(pattern.context.lane()).protocol.start_receive(buffer.clone(), pattern.into())
+    }
+
+    /// Receives into `buffer`. `from` is the process that the pattern names, if it names one.
+    #[inline(always)]
+    pub fn receive(&self, buffer: &Buffer, from: Option<Process>, pattern: Pattern) -> Outcome {
+        if let Some(from) = from {
+            let State { inbound, protocol, .. } = &mut *self.enter(pattern.context.lane());
+            // With nothing else to match, the next frame can go straight into the buffer, with no request.
+            if protocol.has_nothing_to_match() {
+                let tries = self.spins().min(protocol.spare_polls());
+                if let Some(status) =
+                    inbound.take_next(from.index(), tries, |frame| take_whole(frame, pattern.into(), buffer))
+                {
+                    return Outcome::of(status);
+                }
+            }
+        }
+        self.receive_by_request(buffer.clone(), pattern.into())
+    }
+
+    #[inline(never)]
+    fn receive_by_request(&self, buffer: Buffer, pattern: Key) -> Outcome {
+        let started = self.enter(pattern.context().lane()).protocol.start_receive(buffer, pattern);
+        started.map_or_else(Outcome::failed, |request| self.wait(request))
+    }
+
+    /// The status of the first message that `pattern` takes, if it is here. It makes no progress.
+    pub fn find_message(&self, pattern: Pattern) -> Option<Status> {
+        self.enter(pattern.context.lane()).protocol.find_message(pattern.into())
+    }
+
+    /// Like [`Engine::find_message`], but no other receive can have the message afterwards.
+    pub fn claim_message(&self, pattern: Pattern) -> Option<Message> {
+        self.enter(pattern.context.lane()).protocol.claim_message(pattern.into())
+    }
+
+    /// Starts to receive a claimed message.
+    pub fn start_claimed_receive(&self, buffer: &Buffer, message: Message) -> Result<Request> {
+        self.enter(message.context().lane()).protocol.receive_claimed(buffer.clone(), message)
+    }
+}

@@ -1,0 +1,117 @@
+//! How a message gets from one buffer into another.
+//!
+//! | message | frames |
+//! |---|---|
+//! | short | `WHOLE` |
+//! | medium | `FIRST`, then `MORE` until it is all sent, while the receiver copies out |
+//! | long or synchronous | `OFFER` with the first piece, and `ACCEPT` once it is matched; then both sides claim pieces from a shared [`ticket`]. The sender's go as `DATA`, or straight into mapped memory with `WROTE` after them. The receiver pulls its own and ends with `PULLED` |
+//!
+//! All of it runs under the lane's lock, and none of it waits.
+
+mod cancel;
+mod peer;
+mod pull;
+mod receive;
+mod send;
+mod ticket;
+mod wire;
+
+pub use receive::Message;
+pub(crate) use receive::take_whole;
+
+use crate::lane::{Kind, Slots};
+use crate::matching::{Posted, Unexpected};
+use crate::{Process, Status};
+use peer::Peers;
+use pull::Pulls;
+use ticket::{Ticket, Tickets};
+use tutti_base::Result;
+use tutti_datatype::Buffer;
+use tutti_transport::Node;
+
+/// How far a message of several frames has come.
+#[derive(Default)]
+pub(crate) struct Transfer {
+    peer: u32,
+    /// The slot on the other side.
+    remote: u32,
+    /// The bytes that the receiver takes, and those that have been dealt with.
+    expected: usize,
+    moved: usize,
+    /// What the receiver has pulled; or what the sender has written in place.
+    own_share: usize,
+    phase: Phase,
+    /// The sender's: where its next piece starts and ends.
+    claimed: std::ops::Range<usize>,
+    ticket: Option<Ticket>,
+    /// The sender's view of the receiver's buffer, if that is mapped.
+    destination: Option<Buffer>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    /// A send of which nothing has left.
+    #[default]
+    Queued,
+    QueuedSynchronous,
+    /// A send that is leaving without waiting for a match.
+    Eager,
+    Offered,
+    Matched,
+}
+
+impl Transfer {
+    fn peer(&self) -> Process {
+        Process::from_index(self.peer as usize)
+    }
+}
+
+pub(crate) struct Protocol {
+    pub slots: Slots,
+    peers: Peers,
+    posted: Posted,
+    unexpected: Unexpected<Message>,
+    /// The payload that `unexpected` holds.
+    unexpected_bytes: usize,
+    pulls: Pulls,
+    tickets: Tickets,
+    node: &'static Node,
+}
+
+impl Protocol {
+    pub(crate) fn new(node: &'static Node, lane: usize) -> Self {
+        let (posted, unexpected, unexpected_bytes, pulls, tickets) = Default::default();
+        let (slots, peers) = (Slots::new(lane), Peers::new(node, lane));
+        Self { slots, peers, posted, unexpected, unexpected_bytes, pulls, tickets, node }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_nothing_to_match(&self) -> bool {
+        self.posted.is_empty() && self.unexpected.is_empty()
+    }
+
+    /// How long a receive may watch one channel and neglect the rest.
+    #[inline(always)]
+    pub(crate) fn spare_polls(&self) -> u32 {
+        if self.peers.are_idle() { 64 } else { 1 }
+    }
+
+    /// Sends what there is room for, and pulls what is due. True if that, or the arrival of frames, happened.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, arrived: bool, is_crowded: bool) -> bool {
+        let happened = arrived | (!self.peers.are_idle() && self.flush_all());
+        happened | (self.can_pull() && self.pull(happened, is_crowded))
+    }
+
+    /// Completes a slot that holds no message.
+    pub(crate) fn conclude(&mut self, slot: u32, result: Result<Status>) {
+        let status = result.unwrap_or_else(|error| (self.slots[slot].error = Some(error), Status::EMPTY).1);
+        self.slots.complete(slot, status);
+    }
+
+    /// Whether no process that is still receiving waits for anything from here.
+    pub(crate) fn owes_nothing(&self) -> bool {
+        let sends = self.slots.iter().filter(|slot| slot.kind == Kind::Send).map(|slot| slot.transfer.peer());
+        sends.chain(self.peers.busy()).all(|peer| self.peers.is_closed(peer))
+    }
+}

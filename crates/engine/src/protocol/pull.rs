@@ -1,0 +1,121 @@
+//! The receiver's own share of a long message: single copy, out of the sender's buffer.
+//!
+//! From mapped memory it pulls at once. Through the kernel, which is slower than two cores and a ring, it pulls only
+//! while the sender sends nothing, as when that one computes or has no core.
+
+use super::Protocol;
+use super::ticket::Ticket;
+use super::wire::{Offer, Source};
+use crate::Engine;
+use crate::lane::Slot;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+use tutti_datatype::Buffer;
+
+/// About the time that a sender which is inside MPI takes to answer with its first piece.
+const PATIENCE: Duration = Duration::from_micros(6);
+/// Long enough to pay for the system call.
+const KERNEL_PIECE: usize = 256 << 10;
+/// The kernel is slow at regions shorter than this.
+const WIDE_REGION: usize = 1 << 10;
+
+/// Pieces that split a message evenly between two cores at little cost in claims.
+pub(super) fn mapped_piece(length: usize) -> usize {
+    (length / 8).next_multiple_of(4096).clamp(16 << 10, 256 << 10)
+}
+
+struct Pull {
+    receive: u32,
+    ticket: Ticket,
+    from: From,
+}
+
+enum From {
+    Mapped(Buffer),
+    Private(usize),
+}
+
+#[derive(Default)]
+pub(super) struct Pulls {
+    pending: VecDeque<Pull>,
+    silent_since: Option<Instant>,
+}
+
+impl Pulls {
+    pub(super) fn forget(&mut self, receive: u32) {
+        self.pending.iter().position(|pull| pull.receive == receive).and_then(|position| self.pending.remove(position));
+    }
+}
+
+impl Protocol {
+    /// Prepares to pull, if that is possible. True if the sender's help would only be in the way.
+    pub(super) fn plan_pull(&mut self, receive: u32, offer: Offer, first: usize, is_mapped_here: bool) -> bool {
+        let Slot { buffer, transfer, .. } = &self.slots[receive];
+        let sender = self.peers.get(transfer.peer()).link.neighbour();
+        let Some((source, ticket)) = offer.pull else { return false };
+        let start = match source {
+            Source::Mapped(address) => sender.resolve(address, transfer.expected).ok(),
+            Source::Private(address) => {
+                std::ptr::eq(&**sender, self.node.own()).then(|| std::ptr::with_exposed_provenance_mut(address))
+            }
+        };
+        let from = match (start, source) {
+            // SAFETY: the sender has offered these bytes until it hears that they are pulled.
+            (Some(start), _) => From::Mapped(unsafe { Buffer::from_raw(start, transfer.expected) }),
+            (None, Source::Private(address)) if buffer.mean_region() >= WIDE_REGION && sender.allows_single_copy() => {
+                From::Private(address)
+            }
+            _ => return false,
+        };
+        let Some(ticket) = Ticket::open(sender, ticket, first) else { return false };
+        let is_crowded = Engine::get().is_some_and(Engine::is_crowded);
+        let alone = is_crowded || matches!(from, From::Mapped(_)) && !is_mapped_here;
+        self.pulls.pending.push_back(Pull { receive, ticket, from });
+        self.pulls.silent_since = None;
+        alone
+    }
+
+    #[inline(always)]
+    pub(crate) fn can_pull(&self) -> bool {
+        !self.pulls.pending.is_empty()
+    }
+
+    /// Pulls one piece if it is time to. `is_busy` says whether frames have just come or gone.
+    pub(super) fn pull(&mut self, is_busy: bool, is_crowded: bool) -> bool {
+        let Some(pull) = self.pulls.pending.front() else { return false };
+        let (receive, Slot { buffer, transfer, error, .. }) = (pull.receive, &mut self.slots[pull.receive]);
+        let most = match pull.from {
+            From::Mapped(_) => mapped_piece(transfer.expected),
+            From::Private(_) if is_crowded => 16 * KERNEL_PIECE,
+            From::Private(_) if is_busy => return (self.pulls.silent_since = None, false).1,
+            From::Private(_) if self.pulls.silent_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE => {
+                return false;
+            }
+            From::Private(_) => KERNEL_PIECE,
+        };
+        let Some(piece) = pull.ticket.claim(most, transfer.expected) else {
+            return self.pulls.pending.pop_front().is_some();
+        };
+        match &pull.from {
+            From::Mapped(source) => {
+                let start = source.contiguous().expect("it was made from bytes");
+                // SAFETY: the piece lies in both buffers, and the claim makes it ours.
+                unsafe { buffer.unpack(piece.start, start.add(piece.start), piece.len()) };
+            }
+            From::Private(address) => {
+                let regions = buffer.regions(piece.start).scan(piece.len(), |left, (start, length)| {
+                    let length = length.min(*left);
+                    *left -= length;
+                    (length > 0).then_some((start, length))
+                });
+                // SAFETY: the regions are the receive buffer's.
+                let copied =
+                    unsafe { self.peers.get(transfer.peer()).link.neighbour().read(address + piece.start, regions) };
+                *error = error.take().or(copied.err());
+            }
+        }
+        transfer.own_share += piece.len();
+        self.count_received(receive, piece.len());
+        true
+    }
+}

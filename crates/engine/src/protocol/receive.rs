@@ -1,0 +1,286 @@
+//! The receiver's side.
+
+use super::wire::{self, Offer};
+use super::{Phase, Protocol, Transfer};
+use crate::lane::{Kind, Slot};
+use crate::matching::Key;
+use crate::{Context, Process, Request, Status};
+use smallvec::SmallVec;
+use tutti_base::{Error, Result, error};
+use tutti_datatype::Buffer;
+use tutti_transport::{Flow, Frame, SHORT_PAYLOAD};
+
+/// When a lane holds this many unreceived bytes, senders keep all but the shortest messages until they are matched.
+const CONGESTION: usize = 64 << 20;
+
+/// A message that has arrived and has not been received.
+pub struct Message {
+    key: Key,
+    pub(super) from: Process,
+    length: usize,
+    /// All of it, or what came with its offer.
+    payload: SmallVec<[u8; SHORT_PAYLOAD]>,
+    pub(super) offer: Option<Offer>,
+}
+
+impl Message {
+    /// Its source, tag and length.
+    pub fn status(&self) -> Status {
+        self.key.status(self.length)
+    }
+
+    /// Its space of messages.
+    pub fn context(&self) -> Context {
+        self.key.context()
+    }
+}
+
+/// Where the pieces of a medium message go.
+pub(super) enum Arriving {
+    Matched {
+        receive: u32,
+        length: usize,
+        offset: usize,
+    },
+    /// It joins the unexpected ones only when it is whole. Nothing from its sender can overtake it meanwhile.
+    Unmatched(Message),
+}
+
+/// Writes as much of `payload`, which starts at `offset` of its message, as the buffer takes. Gives how much that is.
+#[inline(always)]
+fn store(buffer: &Buffer, offset: usize, payload: &[u8]) -> usize {
+    let length = payload.len().min(buffer.len().saturating_sub(offset));
+    if length > 0 {
+        // SAFETY: `length` is within both the payload and the rest of the buffer.
+        unsafe { buffer.unpack(offset, payload.as_ptr(), length) };
+    }
+    length
+}
+
+/// Receives the frame if it is a whole message that `pattern` takes and `buffer` holds.
+#[inline(always)]
+pub(crate) fn take_whole(frame: Frame<'_>, pattern: Key, buffer: &Buffer) -> Option<Status> {
+    let (key, payload) = (Key(frame.header.words[0], frame.header.words[1]), frame.payload());
+    let fits = frame.header.kind == wire::WHOLE && pattern.takes(key) && payload.len() <= buffer.len();
+    fits.then(|| key.status(store(buffer, 0, payload)))
+}
+
+#[cold]
+fn truncation(key: Key, length: usize, room: usize) -> Error {
+    let Status { source, tag, .. } = key.status(0);
+    error!(
+        Truncate,
+        "the message from rank {source} with tag {tag} has {length} bytes, but the receive buffer holds {room}; \
+         raise the count, or probe for the size first"
+    )
+}
+
+impl Slot {
+    /// Ties a receive to its message, and gives the bytes that it takes of it.
+    #[inline(always)]
+    fn adopt(&mut self, key: Key, length: usize) -> usize {
+        self.key = key;
+        if length > self.buffer.len() {
+            self.error = Some(truncation(key, length, self.buffer.len()));
+        }
+        length.min(self.buffer.len())
+    }
+}
+
+impl Protocol {
+    #[inline(always)]
+    pub(crate) fn start_receive(&mut self, buffer: Buffer, pattern: Key) -> Result<Request> {
+        let request = self.slots.open(Kind::Receive, pattern, buffer)?;
+        if self.unexpected.is_empty() || !self.match_unexpected(request.slot(), pattern) {
+            self.posted.push(pattern, request.slot());
+        }
+        Ok(request)
+    }
+
+    #[inline(never)]
+    fn match_unexpected(&mut self, receive: u32, pattern: Key) -> bool {
+        self.claim_message(pattern).map(|message| self.fill_from(receive, &message)).is_some()
+    }
+
+    pub(crate) fn receive_claimed(&mut self, buffer: Buffer, message: Message) -> Result<Request> {
+        let request = self.slots.open(Kind::Receive, message.key, buffer)?;
+        self.fill_from(request.slot(), &message);
+        Ok(request)
+    }
+
+    fn fill_from(&mut self, receive: u32, message: &Message) {
+        match message.offer {
+            None => self.fill(receive, message.key, &message.payload),
+            Some(offer) => {
+                self.accept(receive, message.key, message.from, message.length, offer, &message.payload);
+                self.node.wake(self.node.own());
+            }
+        }
+    }
+
+    pub(crate) fn find_message(&mut self, pattern: Key) -> Option<Status> {
+        self.unexpected.peek(pattern).map(Message::status)
+    }
+
+    pub(crate) fn claim_message(&mut self, pattern: Key) -> Option<Message> {
+        self.unexpected.take(pattern).inspect(|message| self.release(message))
+    }
+
+    fn hold(&mut self, message: Message) {
+        self.set_unexpected_bytes(self.unexpected_bytes + message.payload.len());
+        self.unexpected.push(message.key, message);
+    }
+
+    pub(super) fn release(&mut self, message: &Message) {
+        self.set_unexpected_bytes(self.unexpected_bytes - message.payload.len());
+    }
+
+    fn set_unexpected_bytes(&mut self, bytes: usize) {
+        if (std::mem::replace(&mut self.unexpected_bytes, bytes) > CONGESTION) != (bytes > CONGESTION) {
+            self.node.set_congested(bytes > CONGESTION);
+        }
+    }
+
+    /// Completes a receive with a whole message.
+    #[inline(always)]
+    fn fill(&mut self, receive: u32, key: Key, payload: &[u8]) {
+        let slot = &mut self.slots[receive];
+        slot.adopt(key, payload.len());
+        let bytes = store(&slot.buffer, 0, payload);
+        self.slots.complete(receive, key.status(bytes));
+    }
+
+    /// Acts on a frame. What no receive wants yet is better left in the transport, whence it takes one copy less.
+    #[inline(always)]
+    pub(crate) fn deliver(&mut self, frame: Frame<'_>) -> Flow {
+        let key = Key(frame.header.words[0], frame.header.words[1]);
+        if frame.header.kind == wire::WHOLE
+            && let Some(receive) = self.posted.take(key)
+        {
+            self.fill(receive, key, frame.payload());
+            return self.flow_after_completion();
+        }
+        self.deliver_other(&frame, key)
+    }
+
+    #[inline(always)]
+    fn flow_after_completion(&self) -> Flow {
+        if self.posted.is_empty() { Flow::Pause } else { Flow::Continue }
+    }
+
+    #[inline(never)]
+    fn deliver_other(&mut self, frame: &Frame<'_>, key: Key) -> Flow {
+        let (from, payload) = (Process::from_index(frame.from), frame.payload());
+        let (slot, bytes) = wire::subject(frame);
+        match frame.header.kind {
+            wire::WHOLE => {
+                self.hold(Message {
+                    key,
+                    from,
+                    length: payload.len(),
+                    payload: SmallVec::from_slice(payload),
+                    offer: None,
+                });
+                return if payload.len() > SHORT_PAYLOAD { self.flow_after_completion() } else { Flow::Continue };
+            }
+            wire::FIRST => {
+                let message =
+                    Message { key, from, length: frame.details()[0] as usize, payload: SmallVec::new(), offer: None };
+                return self.on_piece(from, Arriving::Unmatched(message), payload);
+            }
+            wire::MORE => {
+                let arriving = self.peers.get(from).arriving.take().expect("MORE follows FIRST");
+                return self.on_piece(from, arriving, payload);
+            }
+            wire::OFFER => {
+                let (length, offer) = (frame.details()[0] as usize, Offer::from_details(frame.details()));
+                match self.posted.take(key) {
+                    Some(receive) => self.accept(receive, key, from, length, offer, payload),
+                    None => self.hold(Message {
+                        key,
+                        from,
+                        length,
+                        payload: SmallVec::from_slice(payload),
+                        offer: Some(offer),
+                    }),
+                }
+            }
+            wire::DATA => {
+                let stored = store(&self.slots[slot].buffer, bytes, payload);
+                return self.count_received(slot, stored);
+            }
+            wire::WROTE => return self.count_received(slot, bytes),
+            wire::ACCEPT => self.on_accept(frame),
+            wire::PULLED => self.count_sent(slot, bytes),
+            wire::CANCEL => self.on_cancel(from, slot),
+            wire::CANCELLED => self.finish_send(slot, Status { cancelled: true, ..Status::EMPTY }),
+            kind => unreachable!("no frame is of kind {kind}"),
+        }
+        self.flow_after_completion()
+    }
+
+    /// Takes the next piece of a medium message. Its receive may be posted at any time before the last one.
+    fn on_piece(&mut self, from: Process, arriving: Arriving, payload: &[u8]) -> Flow {
+        let (receive, length, offset) = match arriving {
+            Arriving::Matched { receive, length, offset } => (receive, length, offset),
+            Arriving::Unmatched(mut message) => {
+                let Some(receive) = self.posted.take(message.key) else {
+                    message.payload.reserve_exact(message.length - message.payload.len());
+                    message.payload.extend_from_slice(payload);
+                    match message.payload.len() < message.length {
+                        true => self.peers.get(from).arriving = Some(Arriving::Unmatched(message)),
+                        false => self.hold(message),
+                    }
+                    return self.flow_after_completion();
+                };
+                self.slots[receive].adopt(message.key, message.length);
+                store(&self.slots[receive].buffer, 0, &message.payload);
+                (receive, message.length, message.payload.len())
+            }
+        };
+        let Slot { key, buffer, .. } = &self.slots[receive];
+        store(buffer, offset, payload);
+        let offset = offset + payload.len();
+        if offset < length {
+            self.peers.get(from).arriving = Some(Arriving::Matched { receive, length, offset });
+            return Flow::Continue;
+        }
+        self.slots.complete(receive, key.status(length.min(buffer.len())));
+        self.flow_after_completion()
+    }
+
+    /// Answers an offer before copying its first piece, so that the sender need not wait for that.
+    fn accept(&mut self, receive: u32, key: Key, from: Process, length: usize, offer: Offer, first: &[u8]) {
+        let slot = &mut self.slots[receive];
+        let expected = slot.adopt(key, length);
+        slot.transfer = Transfer {
+            peer: from.index() as u32,
+            remote: offer.send,
+            expected,
+            phase: Phase::Matched,
+            ..Transfer::default()
+        };
+        let mapped = slot.buffer.contiguous().and_then(|start| self.node.own().shared_address_of(start, expected));
+        let pulls_alone = first.len() < expected && self.plan_pull(receive, offer, first.len(), mapped.is_some());
+        let details = [receive.into(), mapped.map_or(0, |address| address.to_bits()), pulls_alone.into(), 0];
+        self.peers.notify(from, wire::about(wire::ACCEPT, offer.send, expected), details);
+        let stored = store(&self.slots[receive].buffer, 0, first);
+        self.count_received(receive, stored);
+    }
+
+    /// Completes the receive once the two sides have dealt with all of it.
+    pub(super) fn count_received(&mut self, receive: u32, bytes: usize) -> Flow {
+        let Slot { key, transfer, .. } = &mut self.slots[receive];
+        transfer.moved += bytes;
+        if transfer.moved < transfer.expected {
+            return Flow::Continue;
+        }
+        if transfer.own_share > 0 {
+            self.peers.notify(transfer.peer(), wire::about(wire::PULLED, transfer.remote, transfer.own_share), [0; 4]);
+        }
+        let status = key.status(transfer.expected);
+        self.pulls.forget(receive);
+        self.slots.complete(receive, status);
+        self.flow_after_completion()
+    }
+}

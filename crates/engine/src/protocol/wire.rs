@@ -1,0 +1,70 @@
+//! The kinds of frame, and what their words hold.
+
+use crate::SharedAddress;
+use tutti_transport::{Frame, Header};
+
+/// Words: the envelope.
+pub(super) const WHOLE: u8 = 1;
+/// Words: the envelope. Details: the length.
+pub(super) const FIRST: u8 = 2;
+/// The next piece of its sender's last `FIRST`.
+pub(super) const MORE: u8 = 3;
+/// Words: the envelope. Details: the length and an [`Offer`].
+pub(super) const OFFER: u8 = 4;
+/// Words: the send, and the bytes wanted. Details: the receive, its buffer if that is mapped, and whether the sender
+/// should leave all the work to the receiver.
+pub(super) const ACCEPT: u8 = 5;
+/// Words: the receive, and the payload's offset.
+pub(super) const DATA: u8 = 6;
+/// Words: the receive, and the bytes that the sender wrote into its buffer.
+pub(super) const WROTE: u8 = 7;
+/// Words: the send, and the bytes that the receiver took from its buffer.
+pub(super) const PULLED: u8 = 8;
+/// Words: a send whose offer is taken back.
+pub(super) const CANCEL: u8 = 9;
+/// Words: a send whose offer was still unmatched.
+pub(super) const CANCELLED: u8 = 10;
+
+/// The header of a frame about the other side's `slot`.
+pub(super) fn about(kind: u8, slot: u32, bytes: usize) -> Header {
+    Header { kind, words: [slot.into(), bytes as u64] }
+}
+
+/// The inverse of [`about`].
+pub(super) fn subject(frame: &Frame<'_>) -> (u32, usize) {
+    (frame.header.words[0] as u32, frame.header.words[1] as usize)
+}
+
+/// Where the receiver can find a contiguous send buffer.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Private(usize),
+    Mapped(SharedAddress),
+}
+
+/// A send that waits for its match.
+#[derive(Clone, Copy)]
+pub(super) struct Offer {
+    pub send: u32,
+    /// The buffer and the ticket, if the receiver may pull.
+    pub pull: Option<(Source, SharedAddress)>,
+}
+
+const MAPPED: u64 = 1 << 32;
+
+impl Offer {
+    pub(super) fn details(self, length: usize) -> [u64; 4] {
+        let (flag, source, ticket) = match self.pull {
+            None => (0, 0, 0),
+            Some((Source::Private(address), ticket)) => (0, address as u64, ticket.to_bits()),
+            Some((Source::Mapped(address), ticket)) => (MAPPED, address.to_bits(), ticket.to_bits()),
+        };
+        [length as u64, u64::from(self.send) | flag, source, ticket]
+    }
+
+    pub(super) fn from_details([_, send, source, ticket]: [u64; 4]) -> Self {
+        let mapped = SharedAddress::from_bits(source).filter(|_| send & MAPPED != 0);
+        let source = mapped.map_or(Source::Private(source as usize), Source::Mapped);
+        Self { send: send as u32, pull: SharedAddress::from_bits(ticket).map(|ticket| (source, ticket)) }
+    }
+}

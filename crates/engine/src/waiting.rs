@@ -1,0 +1,141 @@
+//! Waiting: spin while the core is ours, hand it over when it is not, and sleep in the end.
+
+use crate::Engine;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use tutti_transport::Sleeper;
+
+/// Polls between offers of the core: some microseconds, which is longer than most answers take.
+const SPINS: u32 = 128;
+/// Waking takes tens of microseconds, which is little beside a wait as long as this.
+const WAKEFUL: Duration = Duration::from_millis(3);
+/// Many waiters that take turns on a core keep it from those with work.
+const WAKEFUL_IN_CROWD: Duration = Duration::from_micros(500);
+/// A yield this long went to a thread that uses whole time slices. A sleeper gets its core back from that sooner.
+const TIME_SLICE: Duration = Duration::from_millis(1);
+/// The first sleep goes without the heavy fence, and so must end soon by itself.
+const NAP: Duration = Duration::from_millis(10);
+const LONG_SLEEP: Duration = Duration::from_secs(1);
+
+/// What the yields of this process have shown about others on its cores.
+#[derive(Default)]
+pub(crate) struct Rivalry {
+    /// The waits that should sleep without yielding first.
+    sleeps_left: AtomicU32,
+    /// How many that will be after the next long yield.
+    penalty: AtomicU32,
+}
+
+impl Rivalry {
+    fn prefers_sleep(&self) -> bool {
+        let left = self.sleeps_left.load(Relaxed);
+        left > 0 && (self.sleeps_left.store(left - 1, Relaxed), true).1
+    }
+
+    fn record(&self, yielded_for: Duration) {
+        let penalty = self.penalty.load(Relaxed);
+        if yielded_for > TIME_SLICE {
+            self.sleeps_left.store(penalty, Relaxed);
+            self.penalty.store((4 * penalty + 1).min(1024), Relaxed);
+        } else if penalty > 0 {
+            self.penalty.store(penalty - penalty.div_ceil(16), Relaxed);
+        }
+    }
+}
+
+/// One thread's wait. The caller checks its condition between steps, which is also the last look before sleep.
+struct Waiter<'a> {
+    engine: &'a Engine,
+    lane: usize,
+    /// Steps since anything happened.
+    idle_steps: u32,
+    idle_since: Option<Instant>,
+    /// The announcement of a sleep that the next step takes, and its limit.
+    drowsy: Option<(Sleeper<'a>, Duration)>,
+}
+
+impl Waiter<'_> {
+    #[inline(always)]
+    fn step(&mut self) {
+        if self.idle_steps >= self.engine.spins() {
+            return self.rest();
+        }
+        if self.idle_steps > 0 {
+            std::hint::spin_loop();
+        }
+        self.poll();
+    }
+
+    #[inline(always)]
+    fn poll(&mut self) {
+        if self.engine.progress(self.lane) {
+            (self.idle_steps, self.idle_since) = (0, None);
+        } else {
+            self.idle_steps += 1;
+        }
+    }
+
+    #[inline(never)]
+    fn rest(&mut self) {
+        if let Some((sleeper, limit)) = self.drowsy.take() {
+            if !sleeper.sleep(limit) {
+                return self.announce_sleep(true);
+            }
+            (self.idle_steps, self.idle_since) = (0, None);
+            return self.poll();
+        }
+        let (engine, now) = (self.engine, Instant::now());
+        if engine.take_activity() {
+            self.idle_since = None;
+        }
+        let wakeful = if engine.is_crowded() { WAKEFUL_IN_CROWD } else { WAKEFUL };
+        if now - *self.idle_since.get_or_insert(now) > wakeful || engine.rivalry().prefers_sleep() {
+            return self.announce_sleep(false);
+        }
+        std::thread::yield_now();
+        engine.rivalry().record(now.elapsed());
+        self.idle_steps = 0;
+        self.poll();
+    }
+
+    fn announce_sleep(&mut self, for_long: bool) {
+        let sleeper = Sleeper::announce(self.engine.node());
+        let is_busy = self.engine.progress_everything();
+        let is_fenced = for_long && !is_busy && sleeper.fence();
+        if is_busy || is_fenced && self.engine.progress_everything() {
+            (self.idle_steps, self.idle_since) = (0, None);
+        } else {
+            self.drowsy = Some((sleeper, if is_fenced { LONG_SLEEP } else { NAP }));
+        }
+    }
+}
+
+impl Engine {
+    /// How often a waiter polls before it offers its core.
+    #[inline(always)]
+    pub(crate) fn spins(&self) -> u32 {
+        if self.is_crowded() { 1 } else { SPINS }
+    }
+
+    /// Makes progress, chiefly on `lane`, until `attempt` gives something. Whoever makes that possible must then
+    /// wake this process, as messages and [`Engine::wake`] do.
+    #[inline(always)]
+    pub fn wait_until<T>(&self, lane: usize, mut attempt: impl FnMut() -> Option<T>) -> T {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        self.keep_waiting(lane, attempt)
+    }
+
+    #[inline(never)]
+    fn keep_waiting<T>(&self, lane: usize, mut attempt: impl FnMut() -> Option<T>) -> T {
+        let mut waiter = Waiter { engine: self, lane, idle_steps: 0, idle_since: None, drowsy: None };
+        loop {
+            waiter.step();
+            if let Some(value) = attempt() {
+                return value;
+            }
+        }
+    }
+}
