@@ -111,6 +111,15 @@ impl Buffer {
         }
     }
 
+    /// The same layout, `bytes` further on in memory.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`].
+    #[inline]
+    pub unsafe fn shifted(&self, bytes: isize) -> Self {
+        Self { address: self.address.wrapping_offset(bytes), ..self.clone() }
+    }
+
     /// The length of the packed stream.
     #[inline]
     pub fn len(&self) -> usize {

@@ -34,6 +34,15 @@ settings! {
     LOCAL_CORES: usize = "0",
         "The number of cores that the ranks of this node have between them. `mpiexec` sets it; 0 means find out.";
 
+    COLL_ALGORITHMS: String = "",
+        "Forces algorithms for collectives, such as `alltoall=bruck,bcast=binomial`. `tutti info` lists them.";
+    COLL_RULES: String = "", "A file of rules that choose the collectives' algorithms, as `tutti tune` writes.";
+    COLL_PLUGINS: String = "", "Shared libraries with users' own collective algorithms, separated by colons.";
+    COLL_EXPLAIN: bool = "false", "Whether each distinct choice of a collective algorithm is printed, with its reason.";
+    COLL_SHARED_AFTER: usize = "32",
+        "The number of collective calls after which a communicator on one node gets shared memory for them. \
+         Every 16 KiB in a call counts as one more call.";
+
     CC: String = "cc", "The C compiler that `mpicc` and `mpicc_abi` run.";
     CXX: String = "c++", "The C++ compiler that `mpicxx` and `mpicxx_abi` run.";
 }

@@ -1,0 +1,91 @@
+//! "The block of peer i", which is all that tells the plain, v and w forms of a collective apart.
+
+use tutti_base::{Result, ensure};
+use tutti_datatype::{Buffer, Datatype};
+
+/// One buffer for each peer.
+#[derive(Clone, Debug)]
+pub struct Blocks {
+    /// Block 0 if the blocks are evenly spaced, or else the longest.
+    sample: Buffer,
+    stride: isize,
+    list: Option<Box<[Buffer]>>,
+}
+
+impl Blocks {
+    /// No bytes for anyone.
+    #[inline]
+    pub const fn empty() -> Self {
+        Self::same(Buffer::empty())
+    }
+
+    /// The same buffer for everyone.
+    #[inline]
+    pub const fn same(buffer: Buffer) -> Self {
+        Self { sample: buffer, stride: 0, list: None }
+    }
+
+    /// `peers` blocks in a row, each like `first`, which is `count` of `datatype`.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`], for every block; and the call must have no more than `peers` peers.
+    #[inline]
+    pub unsafe fn even(first: Buffer, count: usize, datatype: &Datatype, peers: usize) -> Result<Self> {
+        let stride = isize::try_from(count).ok().and_then(|count| count.checked_mul(datatype.extent()));
+        let stride = stride.filter(|stride| stride.checked_mul(peers as isize).is_some());
+        ensure!(stride.is_some(), Count, "{peers} blocks of count {count} do not fit in the address space");
+        Ok(Self { sample: first, stride: stride.unwrap_or(0), list: None })
+    }
+
+    /// A buffer of its own for each peer.
+    pub fn listed(list: Vec<Buffer>) -> Self {
+        let sample = list.iter().max_by_key(|block| block.len()).cloned().unwrap_or(Buffer::empty());
+        Self { sample, stride: 0, list: Some(list.into()) }
+    }
+
+    /// The block of `peer`.
+    #[inline]
+    pub fn get(&self, peer: usize) -> Buffer {
+        match &self.list {
+            // SAFETY: the maker vouched for a block for each peer.
+            None => unsafe { self.sample.shifted(self.stride * peer as isize) },
+            Some(list) => list[peer].clone(),
+        }
+    }
+
+    /// The packed bytes in the block of `peer`.
+    #[inline]
+    pub fn length(&self, peer: usize) -> usize {
+        self.list.as_ref().map_or(&self.sample, |list| &list[peer]).len()
+    }
+
+    /// The packed bytes in the longest block.
+    #[inline]
+    pub fn longest(&self) -> usize {
+        self.sample.len()
+    }
+
+    /// The address of the first packed byte of the block of `peer`.
+    #[inline]
+    pub(crate) fn first_byte(&self, peer: usize) -> Option<*mut u8> {
+        let block = self.list.as_ref().map_or(&self.sample, |list| &list[peer]);
+        let first = block.contiguous().or_else(|| first_scattered_byte(block));
+        first.map(|byte| byte.wrapping_offset(self.stride * peer as isize))
+    }
+
+    /// The buffer, where there is only one.
+    #[inline]
+    pub(crate) fn only(&self) -> &Buffer {
+        &self.sample
+    }
+
+    #[inline]
+    pub(crate) fn is_listed(&self) -> bool {
+        self.list.is_some()
+    }
+}
+
+#[inline(never)]
+fn first_scattered_byte(block: &Buffer) -> Option<*mut u8> {
+    block.regions(0).next().map(|(address, _)| address)
+}

@@ -1,0 +1,149 @@
+//! Reductions on the board.
+
+use super::exchange::Seats;
+use super::rooted::flowing_piece;
+use crate::call::{Call, Collective, Root};
+use crate::link::Link;
+use crate::memory::{Slices, Span, clip, piece_length, pieces};
+use crate::order::fold;
+use std::ops::Range;
+use tutti_base::Result;
+
+/// Posts `piece` of the input, and gives this rank's operand: not the post if that can be helped, because a line that
+/// peers have read may have left this core's cache.
+#[inline]
+pub async fn post_input<'a>(link: &'a impl Link, call: &'a Call, piece: &Range<usize>) -> Span<'a> {
+    let draft = link.board().draft(piece.len()).await;
+    let posted = draft.room.load(call.input(), piece.clone());
+    link.board().post(link, draft, call.bytes);
+    Span::within(call.input(), piece.clone()).unwrap_or(posted)
+}
+
+/// Allreduce: every rank posts its vector and reduces all of them.
+pub async fn flat_allreduce(link: &impl Link, call: &Call) -> Result<()> {
+    let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
+    for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity(), reduction.unit())) {
+        let own = post_input(link, call, &piece).await;
+        let result = board.stage().output(call.output(), piece.clone());
+        for peer in link.peers() {
+            board.expect(link, peer, call.bytes).await?;
+        }
+        fold(reduction, link.size(), |at| if at == rank { own } else { board.posted(at) }, board.spare(), result);
+        result.store(call.output(), piece.start);
+        board.finish_together(link);
+    }
+    Ok(())
+}
+
+/// Reduce: every other rank posts its vector, and the root reduces them.
+pub async fn flat_reduce(link: &impl Link, call: &Call) -> Result<()> {
+    let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
+    for piece in pieces(call.bytes, flowing_piece(board, call.bytes, reduction.unit())) {
+        if rank == call.root_rank() {
+            let own = board.stage().input(call.input(), piece.clone());
+            let result = board.stage().output(call.output(), piece.clone());
+            for peer in link.peers() {
+                board.expect(link, peer, call.bytes).await?;
+            }
+            fold(reduction, link.size(), |at| if at == rank { own } else { board.posted(at) }, board.spare(), result);
+            result.store(call.output(), piece.start);
+        } else {
+            post_input(link, call, &piece).await;
+        }
+        board.finish(link);
+    }
+    Ok(())
+}
+
+/// Scan and exscan: every rank posts its vector and reduces those of the ranks below.
+pub async fn flat_scan(link: &impl Link, call: &Call) -> Result<()> {
+    let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
+    for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity() / 2, reduction.unit())) {
+        let own = post_input(link, call, &piece).await;
+        for peer in 0..rank {
+            board.expect(link, peer, call.bytes).await?;
+        }
+        // Rank 0 of an exscan may have no output.
+        let result = board.stage().after(piece.len()).output(call.output(), clip(&piece, call.output().len()));
+        let mut prefix = (call.collective == Collective::Scan).then_some(own.first(piece.len()));
+        // The same blocks, in the same order, as recursive doubling adds.
+        for width in (0..usize::BITS - rank.leading_zeros()).map(|bit| 1 << bit).filter(|width| rank & width != 0) {
+            let (first, block) = (rank & !(2 * width - 1), board.stage().first(piece.len()));
+            let block = if prefix.is_some() { block } else { result };
+            fold(reduction, width, |at| board.posted(first + at), board.spare(), block);
+            prefix.replace(result).inspect(|&right| result.combine(reduction, block, right));
+        }
+        prefix.inspect(|prefix| prefix.store(call.output(), piece.start));
+        board.finish(link);
+    }
+    Ok(())
+}
+
+/// Reduce and allreduce: each rank reduces one slice of all vectors, and posts it for those who want the result.
+pub async fn sliced(link: &impl Link, call: &Call) -> Result<()> {
+    let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
+    let wanted = !matches!(call.root, Root::Rank(root) if root != rank);
+    for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity(), reduction.unit())) {
+        let slices = Slices::new(piece.len(), link.size(), reduction.unit());
+        let slice = slices.get(rank);
+        let absolute = |part: Range<usize>| piece.start + part.start..piece.start + part.end;
+
+        let draft = board.draft(piece.len()).await;
+        for part in [0..slice.start, slice.end..piece.len()] {
+            draft.room.after(part.start).load(call.input(), absolute(part));
+        }
+        board.post(link, draft, call.bytes);
+        let own = board.stage().input(call.input(), absolute(slice.clone()));
+        let result = board.stage().first(slice.len());
+        let result = if wanted { result.output(call.output(), absolute(slice.clone())) } else { result };
+        for peer in link.peers() {
+            board.expect(link, peer, call.bytes).await?;
+        }
+        let operand = |at| if at == rank { own } else { board.posted(at).after(slice.start) };
+        fold(reduction, link.size(), operand, board.spare(), result);
+        board.finish_together(link);
+
+        if call.root != Root::Rank(rank) {
+            let draft = board.draft(slice.len()).await;
+            draft.room.copy_from(result);
+            board.post(link, draft, call.bytes);
+        }
+        if wanted {
+            result.store(call.output(), piece.start + slice.start);
+            for peer in link.peers() {
+                let part = absolute(slices.get(peer));
+                board.expect(link, peer, call.bytes).await?.first(part.len()).store(call.output(), part.start);
+            }
+            board.finish_together(link);
+        } else {
+            board.finish(link);
+        }
+    }
+    Ok(())
+}
+
+/// Reduce-scatter: every rank posts the others' shares and reduces its own.
+pub async fn reduce_scatter(link: &impl Link, call: &Call) -> Result<()> {
+    let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
+    let seats = Seats::new(link, call.bytes, reduction.unit());
+    for piece in pieces(call.bytes, seats.width) {
+        let draft = board.draft(seats.bytes()).await;
+        for peer in link.peers() {
+            seats.of(draft.room, rank, peer).load(call.input(), call.share_part(peer, &piece));
+        }
+        board.post(link, draft, call.bytes);
+        let (part, stage) = (call.share_part(rank, &piece), board.stage());
+        // In place, the share may overlap the output without being the same bytes.
+        let own = if call.in_place { stage.load(call.input(), part) } else { stage.input(call.input(), part) };
+        let start = piece.start.min(call.output().len());
+        let result = stage.output(call.output(), start..start + own.len());
+        for peer in link.peers() {
+            board.expect(link, peer, call.bytes).await?;
+        }
+        let operand = |at| if at == rank { own } else { seats.of(board.posted(at), at, rank) };
+        fold(reduction, link.size(), operand, board.spare(), result);
+        result.store(call.output(), start);
+        board.finish_together(link);
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! How a team gets its board, takes turns on it and gives it up.
+
+use super::channel::Channel;
+use crate::call::Call;
+use crate::link::Link;
+use crate::memory::Span;
+use crate::messages::broadcast::down_tree;
+use crate::messages::reduce::recursive_doubling;
+use crate::shared::{Board, Geometry};
+use std::future::poll_fn;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::task::Poll;
+use tutti_base::Result;
+use tutti_datatype::{Buffer, Datatype, Operator, Predefined, Reduction};
+use tutti_engine::{SharedAddress, SharedBlock};
+
+/// The most boards that one process keeps for the teams in which it is rank 0. Further teams use messages.
+pub const MOST_BOARDS: usize = 256;
+
+static BOARDS: AtomicUsize = AtomicUsize::new(0);
+/// Boards that this process owns and has left, while slower ranks may still be reading them.
+static RETIRED: Mutex<Vec<Attached>> = Mutex::new(Vec::new());
+
+#[derive(Default)]
+pub struct Attachment {
+    /// The number of calls that have finished with the board.
+    turns_done: AtomicU64,
+    /// Set by the first call that has a turn: to `None` if some rank could not have the memory.
+    outcome: OnceLock<Option<Box<Attached>>>,
+}
+
+struct Attached {
+    board: Board,
+    /// The memory, on rank 0.
+    memory: Option<Memory>,
+}
+
+// SAFETY: only the call whose turn it is uses the board, and turns pass with release and acquire.
+unsafe impl Send for Attached {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Attached {}
+
+struct Memory(SharedBlock);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        BOARDS.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Attachment {
+    #[inline]
+    pub fn board(&self) -> Option<&Board> {
+        self.outcome.get()?.as_ref().map(|attached| &attached.board)
+    }
+
+    /// The board, if the call with this turn can use it at once.
+    #[inline]
+    pub fn board_for(&self, turn: u64) -> Option<&Board> {
+        self.board().filter(|_| self.turns_done.load(Ordering::Acquire) == turn)
+    }
+
+    /// Waits for the calls before `turn`. The first turn makes the board, with messages on `channel`.
+    pub async fn enter(&self, turn: u64, channel: &Channel<'_>) {
+        poll_fn(|_| if self.turns_done.load(Ordering::Acquire) == turn { Poll::Ready(()) } else { Poll::Pending })
+            .await;
+        if self.outcome.get().is_none() {
+            let attached = Box::pin(attach(channel)).await.ok().flatten();
+            self.outcome.get_or_init(|| attached.map(Box::new));
+        }
+    }
+
+    #[inline]
+    pub fn leave(&self, turn: u64) {
+        self.turns_done.store(turn + 1, Ordering::Release);
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        if let Some(attached) = self.outcome.take().flatten() {
+            attached.board.leave();
+            free_deserted(Some(*attached).filter(|attached| attached.memory.is_some()));
+        }
+    }
+}
+
+/// Retires one more board, and frees every retired one that all its ranks have left.
+fn free_deserted(retiring: Option<Attached>) {
+    let mut retired = RETIRED.lock().unwrap_or_else(PoisonError::into_inner);
+    retired.extend(retiring);
+    retired.retain(|attached| !attached.board.is_deserted());
+}
+
+/// Rank 0 makes the board and says where it is. Then all agree on whether every one of them can reach it.
+async fn attach(channel: &Channel<'_>) -> Result<Option<Attached>> {
+    let (team, rank) = (channel.team(), channel.rank());
+    let mut geometry = Geometry { ranks: channel.size(), crowded: team.engine.is_crowded() };
+    let mut attached = if rank == 0 { create(channel, geometry) } else { None };
+    let address = attached.as_ref().and_then(|it| it.memory.as_ref()).map_or(0, |memory| memory.0.address().to_bits());
+    let mut offer = [address, geometry.crowded.into()];
+    // SAFETY: the array outlives the transfers.
+    let span = unsafe { Span::new(offer.as_mut_ptr().cast(), size_of_val(&offer)) };
+    down_tree(channel, &span.into(), 0, 4).await;
+    let Some(address) = SharedAddress::from_bits(offer[0]) else { return Ok(None) };
+    if rank != 0 {
+        geometry.crowded = offer[1] != 0;
+        let start = team.engine.resolve(team.members.get(0), address, geometry.bytes());
+        // SAFETY: rank 0 cleared the memory, and keeps it until every rank has left.
+        let board = start.and_then(|start| unsafe { Board::new(start, geometry, rank) });
+        attached = board.ok().map(|board| Attached { board, memory: None });
+    }
+    let mut all_attached = u8::from(attached.is_some());
+    // SAFETY: the byte outlives the call.
+    let flag = unsafe { Buffer::from_raw(&raw mut all_attached, 1) };
+    let minimum = Reduction::new(&Operator::Min.into(), &Datatype::predefined(Predefined::Uint8))?;
+    recursive_doubling(channel, &Call::allreduce(None, flag, minimum)).await?;
+    Ok(attached.filter(|_| all_attached == 1))
+}
+
+fn create(channel: &Channel<'_>, geometry: Geometry) -> Option<Attached> {
+    free_deserted(None);
+    if BOARDS.load(Ordering::Relaxed) >= MOST_BOARDS {
+        return None;
+    }
+    let memory = Memory(channel.team().engine.allocate_shared_unzeroed(geometry.bytes()).ok()?);
+    BOARDS.fetch_add(1, Ordering::Relaxed);
+    // SAFETY: the block is long enough, and is kept with the board until every rank has left.
+    let board = unsafe { Board::new(memory.0.pointer(), geometry, 0) }.ok()?;
+    board.clear();
+    Some(Attached { board, memory: Some(memory) })
+}

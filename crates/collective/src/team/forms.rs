@@ -1,0 +1,153 @@
+//! The blocking, nonblocking and persistent forms of every collective.
+
+use super::attachment::MOST_BOARDS;
+use super::channel::Channel;
+use super::planner::Plan;
+use super::{Shared, Team, parse_choices};
+use crate::call::Call;
+use crate::registry::{Boxed, Driver, algorithm_at, dispatch, fallback};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{self, Poll};
+use tutti_base::{Result, ensure, settings};
+use tutti_engine::{Context, Request};
+
+impl Team {
+    /// Runs `call` to its end.
+    pub fn run(&self, call: &Call) -> Result<()> {
+        let team = &*self.0;
+        let plan = team.plan(call)?;
+        let mut channel = Channel::new(team, call, plan.sequence);
+        if let Some(turn) = plan.turn {
+            let Some(board) = team.attachment.board_for(turn) else { return team.run_in_turn(plan, call) };
+            channel.use_board(board);
+        }
+        let outcome = dispatch(plan.algorithm.leaf, &channel, call, OnStack(team));
+        team.end_turn(plan);
+        outcome.and(channel.outcome())
+    }
+
+    /// Starts `call`. Its buffers must stay valid until the request completes.
+    pub fn start(&self, call: Call) -> Result<Request> {
+        let (plan, team) = (self.0.plan(&call)?, self.0.clone());
+        self.engine().spawn(self.context(), OneThreadAtATime(async move { team.complete(plan, &call).await }))
+    }
+
+    /// A persistent request for `call`, with the algorithms in `hint` forced as by [`Team::choose`].
+    ///
+    /// Ranks may start their persistent requests in different orders, so each has a team and a board of its own.
+    pub fn persistent(&self, call: Call, hint: Option<&str>) -> Result<Persistent> {
+        let mut choices = self.0.planner.choices();
+        choices.extend(parse_choices(hint.unwrap_or_default())?);
+        let context = self.context().collective().derive(self.0.planner.peek_sequence(), 0);
+        let own = Self::make(self.engine(), self.members().clone(), self.rank(), self.remote().cloned(), context);
+        own.0.planner.choose(choices);
+        own.0.decide(&call, settings::COLL_SHARED_AFTER.get() == 0)?;
+        self.0.planner.next_sequence();
+        Ok(Persistent(Arc::new(Prepared { team: own, call, owner: self.context() })))
+    }
+}
+
+/// A call that can be started again and again, once the start before has completed.
+pub struct Persistent(Arc<Prepared>);
+
+struct Prepared {
+    team: Team,
+    call: Call,
+    /// The context whose errors its requests' are.
+    owner: Context,
+}
+
+impl Persistent {
+    /// Starts the call. Its buffers must stay valid until the request completes.
+    pub fn start(&self) -> Result<Request> {
+        let (plan, own) = (self.0.team.0.plan(&self.0.call)?, self.0.clone());
+        let future = async move { own.team.0.complete(plan, &own.call).await };
+        self.0.team.engine().spawn(self.0.owner, OneThreadAtATime(future))
+    }
+}
+
+impl Shared {
+    #[cold]
+    fn run_in_turn(&self, plan: Plan, call: &Call) -> Result<()> {
+        OnStack(self).drive(|| self.complete(plan, call))
+    }
+
+    async fn complete(&self, plan: Plan, call: &Call) -> Result<()> {
+        let mut channel = Channel::new(self, call, plan.sequence);
+        let mut algorithm = Ok(plan.algorithm);
+        if let Some(turn) = plan.turn {
+            if self.attachment.board_for(turn).is_none() {
+                self.attachment.enter(turn, &channel).await;
+            }
+            match self.attachment.board() {
+                Some(board) => channel.use_board(board),
+                None => algorithm = self.without_board(plan, call).map(algorithm_at),
+            }
+        }
+        let outcome = match algorithm {
+            Ok(algorithm) => dispatch(algorithm.leaf, &channel, call, Boxed).await,
+            Err(error) => Err(error),
+        };
+        self.end_turn(plan);
+        outcome.and(channel.outcome())
+    }
+
+    #[inline]
+    fn end_turn(&self, plan: Plan) {
+        if let Some(turn) = plan.turn {
+            self.attachment.leave(turn);
+            // Another thread of this process may be asleep in the next call.
+            self.engine.wake_threads();
+        }
+    }
+
+    /// The index of the algorithm that runs in place of one that needs the board that the team could not get.
+    #[cold]
+    fn without_board(&self, plan: Plan, call: &Call) -> Result<usize> {
+        let (collective, name) = (call.collective.name(), plan.algorithm.name);
+        ensure!(
+            !plan.is_forced,
+            NoMem,
+            "{collective}={name} is forced, but there is no shared memory for it; at most {MOST_BOARDS} communicators and \
+             persistent requests with the same rank 0 can have some, so free others"
+        );
+        let shape = self.shape(call, true);
+        let choice = fallback(&shape)?;
+        if self.rank == 0 && !call.internal && settings::COLL_EXPLAIN.get() {
+            choice.explain(&shape, "; no shared memory was left");
+        }
+        Ok(choice.index)
+    }
+}
+
+/// Polls an algorithm where it lies, until it ends.
+struct OnStack<'a>(&'a Shared);
+
+impl<'a> Driver<'a> for OnStack<'_> {
+    type Output = Result<()>;
+
+    #[inline(never)]
+    fn drive<F: Future<Output = Result<()>> + 'a>(self, make: impl FnOnce() -> F) -> Result<()> {
+        // One copy of the waiting loop serves every algorithm.
+        let future: Pin<&mut dyn Future<Output = Result<()>>> = pin!(make());
+        self.0.engine.block_on(self.0.context, future)
+    }
+}
+
+/// A call in flight, which any thread may poll.
+struct OneThreadAtATime<F>(F);
+
+// SAFETY: its pointers and cells lead only to what the call alone uses: its buffers, its scratch memory, and the
+// board during its turn.
+unsafe impl<F> Send for OneThreadAtATime<F> {}
+
+impl<F: Future> Future for OneThreadAtATime<F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<F::Output> {
+        // SAFETY: the field is never moved out.
+        unsafe { self.map_unchecked_mut(|this| &mut this.0) }.poll(context)
+    }
+}

@@ -1,0 +1,107 @@
+//! A group of processes that makes collective calls together, on the engine.
+
+mod attachment;
+mod channel;
+mod forms;
+mod planner;
+mod values;
+
+pub use forms::Persistent;
+
+use crate::INFO_KEY;
+use crate::registry::Choices;
+use attachment::Attachment;
+use planner::Planner;
+use std::sync::Arc;
+use tutti_base::Result;
+use tutti_engine::{Context, Engine, Members};
+
+/// Processes and a context. Making or dropping one takes no communication, and clones are the same team.
+///
+/// All members must make the same calls in the same order, and so only one thread may call at a time.
+#[derive(Clone)]
+pub struct Team(Arc<Shared>);
+
+struct Shared {
+    engine: &'static Engine,
+    members: Members,
+    remote: Option<Members>,
+    rank: usize,
+    context: Context,
+    planner: Planner,
+    attachment: Attachment,
+}
+
+impl Team {
+    /// One group, in which this process has `rank`. Its messages travel on the collective sibling of `context`.
+    pub fn new(engine: &'static Engine, members: Members, rank: usize, context: Context) -> Self {
+        Self::make(engine, members, rank, None, context)
+    }
+
+    /// Two groups with no process in common, which both give the same `context`.
+    pub fn between(engine: &'static Engine, local: Members, rank: usize, remote: Members, context: Context) -> Self {
+        Self::make(engine, local, rank, Some(remote), context)
+    }
+
+    fn make(engine: &'static Engine, members: Members, rank: usize, remote: Option<Members>, context: Context) -> Self {
+        let (planner, attachment) = (Planner::default(), Attachment::default());
+        Self(Arc::new(Shared { engine, members, remote, rank, context, planner, attachment }))
+    }
+
+    /// A team of the own group alone. Make it only once, since every one has the same context.
+    #[must_use]
+    pub fn local(&self) -> Self {
+        Self::new(self.engine(), self.members().clone(), self.rank(), self.context().collective().derive(0, 1))
+    }
+
+    /// The engine that carries its messages.
+    #[inline]
+    pub fn engine(&self) -> &'static Engine {
+        self.0.engine
+    }
+
+    /// The own group.
+    #[inline]
+    pub fn members(&self) -> &Members {
+        &self.0.members
+    }
+
+    /// The other group, if there are two.
+    #[inline]
+    pub fn remote(&self) -> Option<&Members> {
+        self.0.remote.as_ref()
+    }
+
+    /// This process's rank in the own group.
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.0.rank
+    }
+
+    /// The size of the own group.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.members.len()
+    }
+
+    /// The context that it was made with.
+    #[inline]
+    pub fn context(&self) -> Context {
+        self.0.context
+    }
+
+    /// Forces the algorithms that `text` names, in place of those forced before. See [`Choices`].
+    pub fn choose(&self, text: &str) -> Result<()> {
+        parse_choices(text).map(|choices| self.0.planner.choose(choices))
+    }
+
+    /// What [`Team::choose`] forced, if anything.
+    pub fn chosen(&self) -> Option<String> {
+        Some(self.0.planner.choices()).filter(|choices| !choices.is_empty()).map(|choices| choices.to_string())
+    }
+}
+
+fn parse_choices(text: &str) -> Result<Choices> {
+    let checked = text.parse::<Choices>().and_then(|choices| choices.check().map(|()| choices));
+    checked.map_err(|cause| tutti_base::error!(InfoValue, "{INFO_KEY}: {cause}"))
+}

@@ -1,0 +1,125 @@
+//! What is settled at the moment of a call: its number, its algorithm and its turn on the board.
+//!
+//! Only the calling thread comes here, so the atomics need no ordering and no read-modify-write.
+
+use super::Shared;
+use crate::call::{Call, Collective};
+use crate::registry::{Algorithm, Choices, Shape, Situation, algorithm_at, select, user_count};
+use crate::shared::MOST_RANKS;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use tutti_base::{Result, settings};
+
+/// A call of this many bytes gains as much from a board as one more short call would.
+const BYTES_PER_CALL: usize = 16 << 10;
+
+/// A memo is the key of a call above these bits, and in them the index of its algorithm and two flags.
+const DECISION_BITS: u32 = 11;
+const INDEX: u64 = (1 << 9) - 1;
+const USES_BOARD: u64 = 1 << 9;
+const FORCED: u64 = 1 << 10;
+
+#[derive(Default)]
+pub struct Planner {
+    calls: AtomicU64,
+    turns: AtomicU64,
+    /// How much the team has been used, in calls, while that matters.
+    usage: AtomicUsize,
+    /// The last decision for each collective.
+    memos: [AtomicU64; Collective::ALL.len()],
+    one_node: OnceLock<bool>,
+    choices: Mutex<Choices>,
+}
+
+/// How one call will run.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub algorithm: &'static Algorithm,
+    pub is_forced: bool,
+    /// The number of calls before this one, from which its messages take their tag.
+    pub sequence: u64,
+    /// If it uses the board, the number of calls that do so before it.
+    pub turn: Option<u64>,
+}
+
+#[inline]
+fn take_next(counter: &AtomicU64) -> u64 {
+    let next = counter.load(Relaxed);
+    counter.store(next + 1, Relaxed);
+    next
+}
+
+impl Planner {
+    pub fn choose(&self, choices: Choices) {
+        *self.choices.lock().unwrap_or_else(PoisonError::into_inner) = choices;
+        self.memos.iter().for_each(|memo| memo.store(0, Relaxed));
+    }
+
+    pub fn choices(&self) -> Choices {
+        self.choices.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn peek_sequence(&self) -> u64 {
+        self.calls.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn next_sequence(&self) -> u64 {
+        take_next(&self.calls)
+    }
+}
+
+impl Shared {
+    /// Settles `call`. A call that is refused leaves no trace, so that it may be made again with better arguments.
+    #[inline]
+    pub(super) fn plan(&self, call: &Call) -> Result<Plan> {
+        let planner = &self.planner;
+        let usage = planner.usage.load(Relaxed).saturating_add(1 + call.bytes / BYTES_PER_CALL);
+        let decision = self.decide(call, usage > settings::COLL_SHARED_AFTER.get())?;
+        planner.usage.store(usage, Relaxed);
+        Ok(Plan {
+            algorithm: algorithm_at((decision & INDEX) as usize),
+            is_forced: decision & FORCED != 0,
+            sequence: planner.next_sequence(),
+            turn: (decision & USES_BOARD != 0).then(|| take_next(&planner.turns)),
+        })
+    }
+
+    /// Checks `call` and chooses its algorithm.
+    #[inline]
+    pub(super) fn decide(&self, call: &Call, warm: bool) -> Result<u64> {
+        if self.remote.is_none() {
+            call.check_own_block(self.rank)?;
+        }
+        let flags = self.shape(call, false).flags() << 3 | u64::from(warm) << 2 | u64::from(call.internal) << 1 | 1;
+        let key = (call.bytes.min((1 << 39) - 1) as u64) << 14 | (user_count() as u64) << 6 | flags;
+        let memo = self.planner.memos[call.collective as usize].load(Relaxed);
+        if memo >> DECISION_BITS == key { Ok(memo) } else { self.decide_afresh(call, warm, key) }
+    }
+
+    #[inline(never)]
+    fn decide_afresh(&self, call: &Call, warm: bool, key: u64) -> Result<u64> {
+        let shape = self.shape(call, *self.planner.one_node.get_or_init(|| self.is_on_one_node()));
+        let choices = self.planner.choices();
+        let choice = select(&Situation { shape, warm, choices: Some(&choices).filter(|_| !call.internal) })?;
+        if self.rank == 0 && !call.internal && settings::COLL_EXPLAIN.get() {
+            let is_early = !warm && !choice.is_forced() && shape.one_node && shape.ranks > 1;
+            choice.explain(&shape, if is_early { "; too few calls yet for shared memory" } else { "" });
+        }
+        let uses_board = if algorithm_at(choice.index).uses_board() { USES_BOARD } else { 0 };
+        let memo =
+            key << DECISION_BITS | if choice.is_forced() { FORCED } else { 0 } | uses_board | choice.index as u64;
+        self.planner.memos[call.collective as usize].store(memo, Relaxed);
+        Ok(memo)
+    }
+
+    #[inline]
+    pub(super) fn shape(&self, call: &Call, one_node: bool) -> Shape {
+        Shape::new(call, self.members.len(), self.remote.as_ref().map_or(0, |remote| remote.len()), one_node)
+    }
+
+    fn is_on_one_node(&self) -> bool {
+        let is_near = |process| self.engine.shares_memory_with(process);
+        self.remote.is_none() && self.members.len() <= MOST_RANKS && self.members.iter().all(is_near)
+    }
+}
