@@ -12,22 +12,31 @@ use tutti_base::{Error, Result, error};
 /// Converts a call's arguments and runs its body.
 type Wrapper = unsafe fn(&Call, &[Word]) -> Result<()>;
 
+/// Which of a function's exported names was called.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    /// The `_c` form.
+    pub large: bool,
+    /// The one for the Fortran library, which only calls on attributes have.
+    pub fortran: bool,
+}
+
 /// The call in progress. A body that needs it takes `call: &Call` first.
 pub struct Call {
     name: &'static str,
     flavor: Flavor,
-    large: bool,
+    caller: Caller,
     culprit: Cell<Culprit>,
 }
 
-/// Runs the function `name`, and returns its error code. `large` tells a `_c` form.
+/// Runs the function `name`, and returns its error code.
 ///
 /// # Safety
 /// `words` must be arguments that the standard allows for the wrapper's function, or ones that its kinds refuse.
 #[inline(always)]
-pub unsafe fn enter<A: Abi>(name: &'static str, large: bool, wrapper: Wrapper, words: &[Word]) -> i32 {
+pub unsafe fn enter<A: Abi>(name: &'static str, caller: Caller, wrapper: Wrapper, words: &[Word]) -> i32 {
     // SAFETY: the caller's.
-    unsafe { run_shared(Call::new(name, A::FLAVOR, large), wrapper, words) }
+    unsafe { run_shared(Call::new(name, A::FLAVOR, caller), wrapper, words) }
 }
 
 /// As [`enter`], but compiled into the exported function, where the ABI and the width are constants.
@@ -35,9 +44,9 @@ pub unsafe fn enter<A: Abi>(name: &'static str, large: bool, wrapper: Wrapper, w
 /// # Safety
 /// As for [`enter`].
 #[inline(always)]
-pub unsafe fn enter_inline<A: Abi>(name: &'static str, large: bool, wrapper: Wrapper, words: &[Word]) -> i32 {
+pub unsafe fn enter_inline<A: Abi>(name: &'static str, caller: Caller, wrapper: Wrapper, words: &[Word]) -> i32 {
     // SAFETY: the caller's.
-    run(Call::new(name, A::FLAVOR, large), move |call| unsafe { wrapper(call, words) })
+    run(Call::new(name, A::FLAVOR, caller), move |call| unsafe { wrapper(call, words) })
 }
 
 #[inline(never)]
@@ -63,8 +72,8 @@ fn internal_error(panic: Box<dyn Any + Send>) -> Error {
 
 impl Call {
     #[inline(always)]
-    fn new(name: &'static str, flavor: Flavor, large: bool) -> Self {
-        Self { name, flavor, large, culprit: Cell::new(Culprit::NONE) }
+    fn new(name: &'static str, flavor: Flavor, caller: Caller) -> Self {
+        Self { name, flavor, caller, culprit: Cell::new(Culprit::NONE) }
     }
 
     /// The caller's ABI.
@@ -76,7 +85,7 @@ impl Call {
     /// Whether this is a `_c` form.
     #[inline]
     pub fn is_large(&self) -> bool {
-        self.large
+        self.caller.large
     }
 
     /// Sends this call's error, if there is one, to the handler of `object`.
@@ -106,7 +115,7 @@ impl Call {
 
     #[inline]
     pub(crate) fn argument(&self, name: &'static str, word: Word) -> Argument {
-        Argument { name, word, flavor: self.flavor, large: self.large }
+        Argument { name, word, flavor: self.flavor, large: self.caller.large, fortran: self.caller.fortran }
     }
 
     /// The error of a function that has no body.
@@ -128,7 +137,7 @@ mod tests {
     /// The class and the text of the error that `wrapper` ends in.
     fn failure(wrapper: Wrapper) -> (Option<i32>, String) {
         // SAFETY: these wrappers take no arguments.
-        let code = unsafe { enter::<Standard>("MPI_Trial", false, wrapper, &[]) };
+        let code = unsafe { enter::<Standard>("MPI_Trial", Caller { large: false, fortran: false }, wrapper, &[]) };
         let text = errors::describe(code, Flavor::Standard).unwrap_or_default();
         (errors::class_of(code, Flavor::Standard), text.display().to_string())
     }

@@ -14,7 +14,7 @@ pub mod pending;
 pub mod prelude;
 
 pub use abi::{Abi, Constant, Flavor, Mpich, Standard, Word};
-pub use call::{Call, enter, enter_inline};
+pub use call::{Call, Caller, enter, enter_inline};
 
 /// The constants of `mpi.h`, generated from the API table.
 pub mod constants {

@@ -11,7 +11,7 @@ const CHAPTERS: [(&str, &str); 17] = chapters! {
     "environment" "errors" "info" "processes" "one_sided" "files" "tools" "bindings" "extensions"
 };
 
-const OPTIONS: [&str; 7] = ["anytime", "forms", "hot", "mpich", "twin", "variadic", "wide"];
+const OPTIONS: [&str; 8] = ["anytime", "forms", "fortran", "hot", "mpich", "twin", "variadic", "wide"];
 
 /// A function, with its `int` and `_c` forms.
 #[derive(Clone, Debug)]
@@ -138,6 +138,11 @@ impl Function {
             widths.push(Width { name: format!("{}_c", self.name), large: true });
         }
         widths
+    }
+
+    /// The name, in no header, under which Fortran calls it, if its meaning depends on the caller's language.
+    pub fn fortran_entry(&self) -> Option<String> {
+        self.is("fortran").then(|| self.name.replacen("MPI_", "MPII_", 1))
     }
 
     /// The parameters of its `int` form, or of its `_c` form if `large`.

@@ -6,6 +6,7 @@
 #![allow(clippy::missing_safety_doc, reason = "the contract is the one above")]
 
 mod arrays;
+mod attributes;
 mod callbacks;
 mod data;
 mod handles;
@@ -18,14 +19,14 @@ mod statuses;
 mod strings;
 
 pub use {
-    arrays::*, callbacks::*, data::*, handles::*, lazy::*, numbers::*, outputs::*, ranks::*, requests::*, statuses::*,
+    arrays::*, attributes::*, callbacks::*, data::*, handles::*, lazy::*, numbers::*, outputs::*, ranks::*, requests::*, statuses::*,
     strings::*,
 };
 
 /// The types that bodies are given.
 pub mod types {
     pub use super::{
-        Address, Block, Blocks, Choice, Choices, CopyCallback, CountOut, Counts, DeleteCallback, Form, GrequestCancel,
+        Address, Attribute, AttributeOut, Block, Blocks, Choice, Choices, CopyCallback, CountOut, Counts, DeleteCallback, Form, GrequestCancel,
         GrequestFree, GrequestQuery, Integers, Lazy, New, NewObjects, Out, Owned, Peer, RequestSlot, Requests, Root,
         SizedString, Source, Spacing, StatusOut, Statuses, StringOut, UserStatus, Weights,
     };
@@ -44,6 +45,8 @@ pub struct Argument {
     pub(crate) flavor: Flavor,
     /// Whether the call is a `_c` form.
     pub(crate) large: bool,
+    /// Whether it comes from Fortran, in a call where that matters.
+    pub(crate) fortran: bool,
 }
 
 impl Argument {

@@ -2,6 +2,7 @@
 
 use super::{HeldErrhandler, Table, lock};
 use crate::constants::*;
+use crate::kinds::Attribute;
 use crate::{Constant, Flavor, Word, lifecycle};
 use std::ffi::{OsStr, OsString};
 use std::ops::Deref;
@@ -101,7 +102,7 @@ pub struct Object<T> {
 struct Extras {
     errhandler: Mutex<Option<HeldErrhandler>>,
     name: Mutex<Option<OsString>>,
-    attributes: Attributes<Word, usize>,
+    attributes: Attributes<Word, Attribute>,
 }
 
 impl<T> Deref for Object<T> {
@@ -155,7 +156,7 @@ impl<T> Object<T> {
     }
 
     /// The attributes. Their callbacks are shown the handle.
-    pub fn attributes(&self) -> &Attributes<Word, usize> {
+    pub fn attributes(&self) -> &Attributes<Word, Attribute> {
         &self.extras().attributes
     }
 

@@ -6,18 +6,22 @@ use crate::{Flavor, Function, Kind, Width, functions};
 pub fn exports(flavor: Flavor) -> String {
     let mut text = String::new();
     for function in functions().iter().filter(|function| function.is_in(flavor)) {
-        for width in function.widths() {
-            let definition = definition(function, &width);
+        let widths = function.widths().into_iter();
+        let mut entries: Vec<_> = widths.map(|width| (width.name.clone(), definition(function, &width, false))).collect();
+        if let Some(name) = function.fortran_entry().filter(|_| flavor == Flavor::Mpich) {
+            entries.push((name, definition(function, &function.widths()[0], true)));
+        }
+        for (name, definition) in entries {
             // Two functions over one wrapper: neither calls the other, so a profiler may replace either.
             for prefix in ["", "P"] {
-                text += &format!("#[unsafe(no_mangle)] unsafe extern \"C\" fn {prefix}{}{definition}\n", width.name);
+                text += &format!("#[unsafe(no_mangle)] unsafe extern \"C\" fn {prefix}{name}{definition}\n");
             }
         }
     }
     text
 }
 
-fn definition(function: &Function, &Width { ref name, large }: &Width) -> String {
+fn definition(function: &Function, &Width { ref name, large }: &Width, fortran: bool) -> String {
     let parameters: String = function
         .parameters_of(large)
         .map(|parameter| format!("r#{}: {}, ", parameter.name, rust_type(parameter.kind, large)))
@@ -32,7 +36,8 @@ fn definition(function: &Function, &Width { ref name, large }: &Width) -> String
         Some(kind) => format!("({parameters}) -> {} {{ {wrapper}(&[{words}]) as _ }}", rust_type(kind, large)),
         None => {
             let enter = if function.is("hot") { "enter_inline" } else { "enter" };
-            let entry = format!("tutti_capi::{enter}::<This>({name:?}, {large}, {wrapper}, &[{words}])");
+            let caller = format!("tutti_capi::Caller {{ large: {large}, fortran: {fortran} }}");
+            let entry = format!("tutti_capi::{enter}::<This>({name:?}, {caller}, {wrapper}, &[{words}])");
             format!("({parameters}) -> i32 {{ unsafe {{ {entry} }} }}")
         }
     }

@@ -1,7 +1,7 @@
 //! Attributes and their keys, for every kind of object that has them.
 
 use super::keyval::{self, Use};
-use super::predefined::HasAttributes;
+use super::predefined::{self, HasAttributes};
 use crate::prelude::*;
 
 pub(crate) fn comm_create_keyval(
@@ -44,7 +44,7 @@ fn free_keyval(call: &Call, key: Out<i32>, kind: ObjectKind) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn set_attr<T: Managed>(call: &Call, object: &Object<T>, key: i32, value: usize) -> Result<()> {
+pub(crate) fn set_attr<T: Managed>(call: &Call, object: &Object<T>, key: i32, value: Attribute) -> Result<()> {
     let keyval = Use::find(key, T::KIND, call.flavor())?;
     object.attributes().set(&object.handle(call.flavor()), keyval.key(), value)?;
     keyval.attach();
@@ -55,14 +55,14 @@ pub(crate) fn get_attr<T: HasAttributes>(
     call: &Call,
     object: &Object<T>,
     key: i32,
-    value: Out<*mut u8>,
+    value: AttributeOut,
     is_set: Out<bool>,
 ) -> Result<()> {
-    let found = match T::predefined_attribute(object, key, call.flavor()) {
+    let found = match T::predefined_attribute(object, predefined::in_c(key, call.flavor()), call.flavor()) {
         Some(predefined) => predefined,
         None => object.attributes().get(Use::find(key, T::KIND, call.flavor())?.key()),
     };
-    is_set.set(found.inspect(|&found| value.set(found as *mut u8)).is_some());
+    is_set.set(found.inspect(|found| value.set(found)).is_some());
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Attribute keys. One stays valid until it is freed and no attribute uses it.
 
+use super::predefined;
 use crate::prelude::*;
 use std::sync::Mutex;
 use tutti_world::AttributeKey;
@@ -10,7 +11,7 @@ pub(super) struct Keyval {
     number: i32,
     /// The kind of object that it is for.
     kind: ObjectKind,
-    key: AttributeKey<Word, usize>,
+    key: AttributeKey<Word, Attribute>,
     life: Mutex<Life>,
 }
 
@@ -27,11 +28,11 @@ pub(super) struct Use(&'static Keyval);
 pub(super) fn create(kind: ObjectKind, copy: CopyCallback, delete: DeleteCallback, state: usize) -> Result<i32> {
     let make = |handle| {
         let number = handle as i32;
-        let on_copy = move |&object: &Word, &value: &usize| {
+        let on_copy = move |&object: &Word, value: &Attribute| {
             let copied = copy.run(object, number, state, value)?;
             Ok(copied.inspect(|_| Use::of(number).into_iter().for_each(Use::attach)))
         };
-        let on_delete = move |&object: &Word, &value: &usize| {
+        let on_delete = move |&object: &Word, value: &Attribute| {
             delete.run(object, number, state, value)?;
             // This ends the use that `attach` left running.
             drop(KEYVALS.get(handle).map(Use));
@@ -51,7 +52,7 @@ impl Use {
 
     /// The key `number`, which must be one that the user created for objects of `kind`.
     pub(super) fn find(number: i32, kind: ObjectKind, flavor: Flavor) -> Result<Self> {
-        let is_predefined = super::predefined::KEYS.iter().any(|key| key.int(flavor) == number);
+        let is_predefined = predefined::is_key(predefined::in_c(number, flavor), flavor);
         ensure!(!is_predefined, Keyval, "keyval: a predefined key can only be read, and only from its kind of object");
         let found =
             Self::of(number).ok_or_else(|| ObjectKind::Keyval.invalid(number.into(), flavor).within("keyval"))?;
@@ -60,7 +61,7 @@ impl Use {
         Ok(found)
     }
 
-    pub(super) fn key(&self) -> &AttributeKey<Word, usize> {
+    pub(super) fn key(&self) -> &AttributeKey<Word, Attribute> {
         &self.0.key
     }
 

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Every predefined key.
-pub(super) const KEYS: [Constant; 12] = [
+const KEYS: [Constant; 12] = [
     MPI_TAG_UB,
     MPI_HOST,
     MPI_IO,
@@ -22,10 +22,19 @@ pub(super) const KEYS: [Constant; 12] = [
     MPI_WIN_MODEL,
 ];
 
+pub(super) fn is_key(key: i32, flavor: Flavor) -> bool {
+    KEYS.iter().any(|known| known.int(flavor) == key)
+}
+
+/// In the MPICH ABI, Fortran's value of a predefined key is one higher than C's.
+pub(super) fn in_c(key: i32, flavor: Flavor) -> i32 {
+    key - i32::from(flavor == Flavor::Mpich && is_key(key.wrapping_sub(1), flavor))
+}
+
 /// A kind of object that can have attributes.
 pub(crate) trait HasAttributes: Managed {
     /// If `key` is predefined for this kind of object: its value, if it is set.
-    fn predefined_attribute(_object: &Object<Self>, _key: i32, _flavor: Flavor) -> Option<Option<usize>> {
+    fn predefined_attribute(_object: &Object<Self>, _key: i32, _flavor: Flavor) -> Option<Option<Attribute>> {
         None
     }
 }
@@ -34,15 +43,15 @@ impl HasAttributes for Datatype {}
 
 /// The standard puts these on `MPI_COMM_WORLD`. Libraries ask their own communicator, so every one answers.
 impl HasAttributes for Communicator {
-    fn predefined_attribute(comm: &Comm, key: i32, flavor: Flavor) -> Option<Option<usize>> {
+    fn predefined_attribute(comm: &Comm, key: i32, flavor: Flavor) -> Option<Option<Attribute>> {
         static VALUES: OnceLock<[(Constant, Option<i32>); 6]> = OnceLock::new();
         if key == MPI_LASTUSEDCODE.int(flavor) {
             LAST_USED_CODE.fetch_max(MPI_ERR_LASTCODE.int(flavor), Relaxed);
-            return Some(Some(LAST_USED_CODE.as_ptr() as usize));
+            return Some(Some(Attribute::place_of(LAST_USED_CODE.as_ptr(), LAST_USED_CODE.load(Relaxed))));
         }
         let (_, value) =
             VALUES.get_or_init(|| values(comm, flavor)).iter().find(|(known, _)| known.int(flavor) == key)?;
-        Some(value.as_ref().map(|value| std::ptr::from_ref(value) as usize))
+        Some(value.as_ref().map(|value| Attribute::place_of(value, *value)))
     }
 }
 
