@@ -77,7 +77,7 @@ fn with_pairs(
 
 /// Puts the messages of a spawn request together again.
 #[derive(Debug, Default)]
-pub struct SpawnCollector(Vec<Program>);
+pub struct SpawnCollector(Spawn);
 
 impl SpawnCollector {
     /// Takes one message, and returns the request if that was its last.
@@ -93,19 +93,24 @@ impl SpawnCollector {
             (0..count(&format!("{prefix}_num"))?).map(|index| Ok((half("key", index)?, half("val", index)?))).collect()
         };
 
-        let mut programs = std::mem::take(&mut self.0);
-        programs.push(Program {
+        let mut spawn = std::mem::take(&mut self.0);
+        spawn.programs.push(Program {
             command: text("execname")?,
             arguments: (1..=count("argcnt")?).map(|index| text(&format!("arg{index}"))).collect::<Result<_>>()?,
             processes: message.field("nprocs")?,
             info: pairs("info", &|word| String::from_utf8_lossy(&bytes(word)).into_owned())?,
         });
-        ensure!(count("spawnssofar")? == programs.len(), Spawn, "the parts of a spawn request are out of order");
-        if programs.len() < count("totspawns")? {
-            self.0 = programs;
+        let parts = spawn.programs.len();
+        ensure!(count("spawnssofar")? == parts, Spawn, "the parts of a spawn request are out of order");
+        // Some clients repeat these in every part, and MPICH 5 does not.
+        if parts == 1 {
+            spawn.entries = pairs("preput", &str::to_owned)?;
+            spawn.directory = text("directory").ok().map(PathBuf::from);
+        }
+        if parts < count("totspawns")? {
+            self.0 = spawn;
             return Ok(None);
         }
-        let directory = text("directory").ok().map(PathBuf::from);
-        Ok(Some(Spawn { programs, entries: pairs("preput", &str::to_owned)?, directory }))
+        Ok(Some(spawn))
     }
 }

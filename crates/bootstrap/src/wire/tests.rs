@@ -59,6 +59,16 @@ fn other_launchers_get_plain_text_or_nothing() {
     assert!(spawn("two\nlines").encode().is_err());
 }
 
+#[test]
+fn entries_in_the_first_part_alone_are_kept() {
+    let part =
+        |number, rest| format!("mcmd=spawn\nnprocs=1\nexecname=a\ntotspawns=2\nspawnssofar={number}\n{rest}endcmd\n");
+    let text = part(1, "preput_num=1\npreput_key_0=k\npreput_val_0=v\n") + &part(2, "");
+    let mut collector = SpawnCollector::default();
+    let spawn = decode(text.as_bytes(), 9).unwrap().iter().find_map(|part| collector.add(part).unwrap()).unwrap();
+    assert_eq!((spawn.programs.len(), spawn.entries), (2, vec![("k".into(), "v".into())]));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
