@@ -3,9 +3,10 @@
 use crate::{Buffer, Datatype, Family, Predefined, Scalar};
 use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert};
+use std::ops::Range;
 use tutti_base::{Result, ensure};
 
-/// Native bytes are staged this many at a time.
+/// Native bytes are converted this many at a time. No element is longer outside than inside.
 const STAGE: usize = 4096;
 
 /// Converts `buffer`, which holds whole items of `datatype`, into `external`.
@@ -14,73 +15,109 @@ const STAGE: usize = 4096;
 ///
 /// # Panics
 /// If `external` is shorter than [`Datatype::external_size`] for each item.
-pub fn pack(buffer: &Buffer, datatype: &Datatype, external: &mut [u8]) -> Result<()> {
-    let mut stage = [0; STAGE];
-    for (start, end) in stages(buffer, datatype) {
-        // SAFETY: the stretch lies within the buffer and fits in the stage.
-        unsafe { buffer.pack(start, stage.as_mut_ptr(), end - start) };
-        for (element, native, outer) in runs(datatype, start, end) {
-            let (width, outer_width) = widths(element);
-            for (from, to) in stage[native].chunks_exact(width).zip(external[outer].chunks_exact_mut(outer_width)) {
-                let bits = match (element.scalar(), widen(from.iter().rev(), element)) {
-                    (Scalar::Extended, bits) => convert::<X87DoubleExtended, Quad>(bits & ((1 << 80) - 1)),
-                    (_, bits) => bits,
-                };
-                to.copy_from_slice(&bits.to_be_bytes()[16 - outer_width..]);
-                ensure!(
-                    outer_width == width || widen(to.iter(), element) == bits,
-                    Conversion,
-                    "the {} {} does not fit in its {outer_width} bytes of external32; use a type of fixed width, such as MPI_INT64_T",
-                    element.name(),
-                    bits as i128
-                );
-            }
-        }
-    }
-    Ok(())
+pub fn pack(buffer: &Buffer, datatype: &Datatype, external: &Buffer) -> Result<()> {
+    transcode::<true>(buffer, datatype, external)
 }
 
 /// Converts `external` into `buffer`, which holds whole items of `datatype`.
 ///
 /// # Panics
 /// If `external` is shorter than [`Datatype::external_size`] for each item.
-pub fn unpack(buffer: &Buffer, datatype: &Datatype, external: &[u8]) {
-    let mut stage = [0; STAGE];
-    for (start, end) in stages(buffer, datatype) {
-        for (element, native, outer) in runs(datatype, start, end) {
-            let (width, outer_width) = widths(element);
-            for (to, from) in stage[native].chunks_exact_mut(width).zip(external[outer].chunks_exact(outer_width)) {
-                let bits = match (element.scalar(), widen(from.iter(), element)) {
-                    (Scalar::Extended, bits) => convert::<Quad, X87DoubleExtended>(bits),
-                    (_, bits) => bits,
-                };
-                to.copy_from_slice(&bits.to_le_bytes()[..width]);
+pub fn unpack(buffer: &Buffer, datatype: &Datatype, external: &Buffer) -> Result<()> {
+    transcode::<false>(buffer, datatype, external)
+}
+
+fn transcode<const PACK: bool>(buffer: &Buffer, datatype: &Datatype, external: &Buffer) -> Result<()> {
+    let (mut source, mut target) = ([0; STAGE], [0; STAGE]);
+    let mut start = datatype.run_at(0).start;
+    while start.bytes < buffer.len() {
+        let end = datatype.run_at(buffer.len().min(start.bytes + STAGE)).start;
+        assert!(end.bytes > start.bytes, "the buffer ends inside an element");
+        let native = buffer.slice(start.bytes, end.bytes - start.bytes);
+        let portable = external.slice(start.external_bytes, end.external_bytes - start.external_bytes);
+        let (from, to) = if PACK { (native, portable) } else { (portable, native) };
+        // SAFETY: neither slice is longer than a stage.
+        unsafe { from.pack(0, source.as_mut_ptr(), from.len()) };
+        for (element, inside, outside) in runs(datatype, start.bytes..end.bytes, start.external_bytes) {
+            match PACK {
+                true => encode(element, &source[inside], &mut target[outside])?,
+                false => decode(element, &source[outside], &mut target[inside]),
             }
         }
-        // SAFETY: the stretch lies within the buffer and fits in the stage.
-        unsafe { buffer.unpack(start, stage.as_ptr(), end - start) };
+        // SAFETY: as above.
+        unsafe { to.unpack(0, target.as_ptr(), to.len()) };
+        start = end;
+    }
+    Ok(())
+}
+
+/// The runs of like elements in a stage, each with its native and its external place there.
+fn runs(
+    datatype: &Datatype,
+    stage: Range<usize>,
+    external_start: usize,
+) -> impl Iterator<Item = (Predefined, Range<usize>, Range<usize>)> {
+    let mut at = stage.start;
+    std::iter::from_fn(move || {
+        let run = (at < stage.end).then(|| datatype.run_at(at))?;
+        let (bytes, element) = (run.end.min(stage.end) - at, run.element);
+        let (inside, outside) = (at - stage.start, run.start.external_bytes - external_start);
+        at += bytes;
+        Some((element, inside..inside + bytes, outside..outside + bytes / element.size() * element.external_size()))
+    })
+}
+
+fn encode(element: Predefined, native: &[u8], external: &mut [u8]) -> Result<()> {
+    if reversed(element, native, external) {
+        return Ok(());
+    }
+    let (width, outer_width) = widths(element);
+    for (from, to) in native.chunks_exact(width).zip(external.chunks_exact_mut(outer_width)) {
+        let bits = match (element.scalar(), widen(from.iter().rev(), element)) {
+            (Scalar::Extended, bits) => convert::<X87DoubleExtended, Quad>(bits & ((1 << 80) - 1)),
+            (_, bits) => bits,
+        };
+        to.copy_from_slice(&bits.to_be_bytes()[16 - outer_width..]);
+        ensure!(
+            widen(to.iter(), element) == bits,
+            Conversion,
+            "the {} {} does not fit in its {outer_width} bytes of external32; use a wider type, such as MPI_INT64_T",
+            element.name(),
+            bits as i128
+        );
+    }
+    Ok(())
+}
+
+fn decode(element: Predefined, external: &[u8], native: &mut [u8]) {
+    if reversed(element, external, native) {
+        return;
+    }
+    let (width, outer_width) = widths(element);
+    for (from, to) in external.chunks_exact(outer_width).zip(native.chunks_exact_mut(width)) {
+        let bits = match (element.scalar(), widen(from.iter(), element)) {
+            (Scalar::Extended, bits) => convert::<Quad, X87DoubleExtended>(bits),
+            (_, bits) => bits,
+        };
+        to.copy_from_slice(&bits.to_le_bytes()[..width]);
     }
 }
 
-/// Stretches of whole elements that fit in the stage.
-fn stages(buffer: &Buffer, datatype: &Datatype) -> impl Iterator<Item = (usize, usize)> {
-    let after =
-        |start: usize| (start < buffer.len()).then(|| (start, datatype.element_edge(buffer.len().min(start + STAGE))));
-    std::iter::successors(after(0), move |&(_, end)| after(end)).take_while(|(start, end)| start < end)
-}
-
-type Span = std::ops::Range<usize>;
-
-/// The runs of like elements in `start..end`, each with its place in the stage and in the external stream.
-fn runs(datatype: &Datatype, start: usize, end: usize) -> impl Iterator<Item = (Predefined, Span, Span)> {
-    let mut at = start;
-    std::iter::from_fn(move || {
-        let run = (at < end).then(|| datatype.run_at(at))?;
-        let (bytes, outer) = (run.end.min(end) - at, run.start.external_bytes);
-        let native = at - start..at - start + bytes;
-        at += bytes;
-        Some((run.element, native, outer..outer + bytes / run.element.size() * run.element.external_size()))
-    })
+/// Converts, either way, if that only reverses the bytes of each number, and says whether it did.
+fn reversed(element: Predefined, from: &[u8], to: &mut [u8]) -> bool {
+    fn reverse<const WIDTH: usize>(from: &[u8], to: &mut [u8]) {
+        for (from, to) in from.as_chunks::<WIDTH>().0.iter().zip(to.as_chunks_mut::<WIDTH>().0) {
+            *to = std::array::from_fn(|byte| from[WIDTH - 1 - byte]);
+        }
+    }
+    match widths(element) {
+        (1, 1) => reverse::<1>(from, to),
+        (2, 2) => reverse::<2>(from, to),
+        (4, 4) => reverse::<4>(from, to),
+        (8, 8) => reverse::<8>(from, to),
+        _ => return false,
+    }
+    true
 }
 
 /// The native and external bytes of one number; a complex element has two.

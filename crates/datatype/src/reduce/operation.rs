@@ -42,6 +42,14 @@ operators! {
     NoOp "MPI_NO_OP"
 }
 
+impl Operator {
+    /// Whether the operands may be swapped.
+    #[inline]
+    pub fn is_commutative(self) -> bool {
+        !matches!(self, Self::Replace | Self::NoOp)
+    }
+}
+
 /// A user's operation: `function(input, inout, count, datatype)` sets `inout[i] = input[i] ∘ inout[i]`,
 /// on arrays laid out as the datatype says.
 pub type UserFunction = dyn Fn(*const u8, *mut u8, usize, &Datatype) + Send + Sync;
@@ -73,7 +81,7 @@ impl Operation {
     #[inline]
     pub fn is_commutative(&self) -> bool {
         match self {
-            Self::Predefined(operator) => !matches!(operator, Operator::Replace | Operator::NoOp),
+            Self::Predefined(operator) => operator.is_commutative(),
             Self::User { commutative, .. } => *commutative,
         }
     }

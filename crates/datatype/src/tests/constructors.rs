@@ -27,10 +27,8 @@ fn overflow_is_an_error() {
     assert_eq!(results.map(class), [Class::Count; 8]);
     for (count, datatype) in [(2, huge), (usize::MAX, int.clone()), (1 << 30, int.resized(0, 1 << 40).unwrap())] {
         // SAFETY: the buffer is never made.
-        assert_eq!(
-            unsafe { Buffer::new(std::ptr::null_mut(), count, datatype.commit()) }.unwrap_err().class(),
-            Class::Count
-        );
+        let result = unsafe { Buffer::new(std::ptr::null_mut(), count, datatype.commit()) };
+        assert_eq!(result.unwrap_err().class(), Class::Count);
     }
 }
 

@@ -6,7 +6,14 @@ use tutti_base::{Class, Result};
 
 fn packed<T>(memory: &mut [T], count: usize, datatype: &Datatype) -> Result<Vec<u8>> {
     let mut external = vec![0; count * datatype.external_size()];
-    external32::pack(&buffer(memory, count, datatype), datatype, &mut external).map(|()| external)
+    let target = buffer(&mut external, count * datatype.external_size(), &Datatype::BYTE);
+    external32::pack(&buffer(memory, count, datatype), datatype, &target).map(|()| external)
+}
+
+fn unpack<T>(memory: &mut [T], count: usize, datatype: &Datatype, external: &[u8]) {
+    let mut copy = external.to_vec();
+    let source = buffer(&mut copy, external.len(), &Datatype::BYTE);
+    external32::unpack(&buffer(memory, count, datatype), datatype, &source).unwrap();
 }
 
 #[test]
@@ -18,7 +25,7 @@ fn numbers_are_big_endian_and_of_fixed_size() {
     );
     assert_eq!(packed(&mut [0x0102_u32, 7], 1, &named(Predefined::ShortInt)).unwrap(), [1, 2, 0, 0, 0, 7]);
     let (mut back, long) = ([0_i64], named(Predefined::Long));
-    external32::unpack(&buffer(&mut back, 1, &long), &long, &[255, 255, 255, 254]);
+    unpack(&mut back, 1, &long, &[255, 255, 255, 254]);
     assert_eq!(back, [-2]);
 }
 
@@ -39,7 +46,7 @@ fn long_double_keeps_all_its_bits() {
     let external = packed(&mut [value | 0xabc << 100], 1, &datatype).unwrap();
     assert_eq!(external, (0xbfff_u128 << 112 | 1 << 49).to_be_bytes());
     let mut back = [0_u128];
-    external32::unpack(&buffer(&mut back, 1, &datatype), &datatype, &external);
+    unpack(&mut back, 1, &datatype, &external);
     assert_eq!(back, [value]);
 }
 
@@ -52,6 +59,6 @@ fn mixed_structs_cross_many_stages() {
     let external = packed(&mut memory, COUNT, &datatype).unwrap();
     let order = [1, 0, 3, 2, 5, 4, 6, 15, 14, 13, 12, 11, 10, 9, 8];
     assert!(memory.chunks(16).flat_map(|item| order.map(|at| item[at])).eq(external.iter().copied()));
-    external32::unpack(&buffer(&mut back, COUNT, &datatype), &datatype, &external);
+    unpack(&mut back, COUNT, &datatype, &external);
     assert!((0..back.len()).all(|at| back[at] == if at % 16 == 7 { 0 } else { memory[at] }));
 }
