@@ -10,7 +10,6 @@ pub mod errors;
 pub mod kinds;
 pub mod lifecycle;
 pub mod objects;
-pub mod pending;
 pub mod prelude;
 
 pub use abi::{Abi, Constant, Flavor, Mpich, Standard, Word};

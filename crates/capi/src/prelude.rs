@@ -3,9 +3,9 @@
 pub use crate::constants::*;
 pub use crate::kinds::types::*;
 pub use crate::objects::*;
-pub use crate::pending::Request;
-pub use crate::pending::{Communicator, Group, Session};
 pub use crate::{Call, Constant, Flavor, Word};
 pub use tutti_base::{Class, Error, Result, ensure, error};
 pub use tutti_datatype::{Buffer, Datatype};
+pub use tutti_engine::Request;
 pub use tutti_world::Info;
+pub use tutti_world::{Communicator, Group, Session};

@@ -1,7 +1,17 @@
 //! Sessions, groups, communicators, topologies and attributes.
 
 mod attribute;
+mod communicator;
+mod group;
+mod hardware;
 mod info;
+mod session;
+mod topology;
 
 pub use attribute::{AttributeKey, Attributes};
+pub use communicator::{Communicator, SplitType};
+pub use group::{Group, Likeness, RankRange};
+pub use hardware::{Resource, hardware_info};
 pub use info::Info;
+pub use session::{ProcessSet, Session, ThreadLevel};
+pub use topology::{Axis, Cartesian, DistributedGraph, Edge, Graph, Neighbor, Topology, dims_create};

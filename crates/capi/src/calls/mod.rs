@@ -3,9 +3,11 @@
 pub(crate) mod addresses;
 pub(crate) mod bindings;
 pub(crate) mod caching;
+pub(crate) mod communicators;
 pub(crate) mod datatypes;
 pub(crate) mod environment;
 pub(crate) mod errors;
 pub(crate) mod info;
 pub(crate) mod operations;
 pub(crate) mod status_fields;
+pub(crate) mod topologies;

@@ -7,10 +7,10 @@ pub(crate) use added::{ADDED, LAST_USED_CODE};
 pub use codes::{class_of, code_for, describe};
 
 use crate::objects::{Errhandler, HeldErrhandler, Managed, Object, ObjectKind, comm_self, comm_world};
-use crate::pending::{Communicator, Session};
 use crate::{Flavor, Word, lifecycle};
 use std::fmt::Display;
 use tutti_base::Error;
+use tutti_world::{Communicator, Session};
 
 /// The handle whose error handler gets a call's error. It may be invalid.
 #[derive(Clone, Copy)]

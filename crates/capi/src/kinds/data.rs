@@ -4,9 +4,9 @@ use super::handles::HandleCell;
 use super::{Argument, Counts, Integers, Lazy, Out};
 use crate::constants::{MPI_BUFFER_AUTOMATIC, MPI_DATATYPE_NULL, MPI_IN_PLACE};
 use crate::objects::{ObjectKind, Type, predefined_type};
-use crate::pending::Request;
 use tutti_base::{Class, Error, Result};
 use tutti_datatype::{Buffer, Datatype, Predefined};
+use tutti_engine::Request;
 use tutti_world::Info;
 
 /// An address, or a constant that may stand for one.

@@ -3,7 +3,6 @@
 use super::Argument;
 use crate::errors::Culprit;
 use crate::objects::{Errhandler, HeldErrhandler, Managed, Object, ObjectKind, SharedInfo, Type, lock};
-use crate::pending::Committed;
 use crate::{Call, Flavor, Word};
 use std::marker::PhantomData;
 use std::ops::Deref;

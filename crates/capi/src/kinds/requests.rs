@@ -4,10 +4,10 @@ use super::handles::{HandleCell, invalid_handle};
 use super::{Argument, Output};
 use crate::constants::MPI_REQUEST_NULL;
 use crate::objects::ObjectKind;
-use crate::pending::Request;
 use crate::{Flavor, Word};
 use std::ptr::NonNull;
 use tutti_base::Result;
+use tutti_engine::Request;
 
 const FIRST_HANDLE: Word = 0x7000_0000;
 const ID_BITS: u32 = 28;

@@ -3,10 +3,10 @@
 use super::table::Slot;
 use super::{Managed, Object, managed_as};
 use crate::constants::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_GROUP_EMPTY};
-use crate::pending::{Communicator, Group, Session};
 use crate::{Constant, Flavor, Word};
 use std::sync::OnceLock;
 use tutti_engine::Context;
+use tutti_world::{Communicator, Group, Session};
 
 /// A communicator with its handle.
 pub type Comm = Object<Communicator>;

@@ -1,0 +1,96 @@
+//! Joining two groups into an intercommunicator, and merging them.
+
+use super::subgroup::fresh_context;
+use super::{Communicator, Link, roster};
+use crate::Group;
+use crate::group::member;
+use tutti_base::{Result, ensure, error};
+use tutti_collective::Root;
+use tutti_engine::{Context, Members};
+
+impl Communicator {
+    /// Joins this group to another, whose leader is `remote_leader` in `peer`. Only `local_leader` calls
+    /// `find_peer`, which gives those two; if it fails, so does the call on the whole local group.
+    pub fn intercommunicator(
+        &self,
+        local_leader: usize,
+        find_peer: impl FnOnce() -> Result<(Communicator, usize)>,
+        tag: i32,
+    ) -> Result<Self> {
+        self.join(local_leader, |offer| {
+            ensure!(tag >= 0, Tag, "tag is {tag}; give one of 0 or more");
+            let (peer, remote_leader) = find_peer()?;
+            self.check_remote_leader(peer.peers(), remote_leader)?;
+            Link::within(&peer, tag).exchange(offer, remote_leader, remote_leader)
+        })
+    }
+
+    /// [`Communicator::intercommunicator`] for groups that have no communicator in common. `find_remote` gives the
+    /// other group and its leader's rank in it. Concurrent calls differ in `tag`.
+    pub fn from_groups(
+        local: &Group,
+        local_leader: usize,
+        find_remote: impl FnOnce() -> Result<(Group, usize)>,
+        tag: &[u8],
+    ) -> Result<Self> {
+        let side = Self::from_group(local, tag)?.ok_or_else(|| error!(Group, "this process is not in local_group"))?;
+        side.join(local_leader, |offer| {
+            let (remote, remote_leader) = find_remote()?;
+            let peers = remote.members();
+            side.check_remote_leader(peers, remote_leader)?;
+            let context = Context::from_key(tag).derive(1, local.members().fingerprint() ^ peers.fingerprint());
+            let link = Link { engine: side.engine(), context, peers, rank: local_leader, tag: 0 };
+            link.exchange(offer, remote_leader, remote_leader)
+        })
+    }
+
+    /// Joins this group to another. Only `leader` calls `swap`, which trades its offer for the other leader's.
+    pub fn join(&self, leader: usize, swap: impl FnOnce(&[u64]) -> Result<Vec<u64>>) -> Result<Self> {
+        self.check_intra()?;
+        member(self.members(), leader).map_err(|error| error.within("local_leader"))?;
+        let mut outcome = Ok(Vec::new());
+        if self.rank() == leader {
+            let mut offer = roster::encode(self.members());
+            let context = fresh_context(self.engine()).to_bits();
+            offer.push(context);
+            outcome = swap(&offer).map(|mut answer| {
+                answer.last_mut().into_iter().for_each(|theirs| *theirs = context.min(*theirs));
+                answer
+            });
+        }
+        // A length of 0 tells the others that the leader failed.
+        let mut length = [outcome.as_ref().map_or(0, Vec::len)];
+        self.team.broadcast(&mut length, Root::Rank(leader))?;
+        let mut answer = outcome?;
+        ensure!(
+            length[0] > 0,
+            Other,
+            "the local leader, rank {leader}, could not reach the other group; see its error"
+        );
+        answer.resize(length[0], 0);
+        self.team.broadcast(&mut answer, Root::Rank(leader))?;
+        let (remote, context) = (roster::decode(&answer[..length[0] - 1])?, Context::from_bits(answer[length[0] - 1]));
+        let overlap = remote.iter().any(|process| self.members().rank_of(process).is_some());
+        ensure!(!overlap, Comm, "the local and remote groups share a process; give disjoint groups");
+        Ok(Self::with_rank(self.session(), context, self.members().clone(), self.rank(), Some(remote)))
+    }
+
+    fn check_remote_leader(&self, peers: &Members, remote_leader: usize) -> Result<()> {
+        let leader = member(peers, remote_leader).map_err(|error| error.within("remote_leader"))?;
+        let is_ours = self.members().rank_of(leader).is_some();
+        ensure!(!is_ours, Rank, "remote_leader {remote_leader} is in the local group; name one of the other group");
+        Ok(())
+    }
+
+    /// An intracommunicator of both groups. If only one gives `high`, it comes second.
+    pub fn merge(&self, high: bool) -> Result<Self> {
+        let (local, remote) = (self.members(), self.remote()?);
+        let context = self.context().derive(self.next_sequence(), 0);
+        let mut remote_high = [u8::from(high)];
+        self.team.allreduce(&mut remote_high, u8::max)?;
+        let local_first = (u8::from(high), local.get(0).identity()) < (remote_high[0], remote.get(0).identity());
+        let (first, second, offset) = if local_first { (local, remote, 0) } else { (remote, local, remote.len()) };
+        let members = first.iter().chain(second.iter()).collect();
+        Ok(Self::with_rank(self.session(), context, members, offset + self.rank(), None))
+    }
+}
