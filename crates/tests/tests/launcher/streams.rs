@@ -73,3 +73,11 @@ fn help_and_version_need_no_program() {
     run(&mut mpiexec("--help")).succeeds().prints("--bind-to");
     run(tutti_tests::tool("mpirun").arg("-version")).succeeds().prints("Tutti");
 }
+
+#[test]
+fn what_is_typed_on_a_terminal_reaches_rank_0() {
+    let job = r#"mpiexec -n 2 sh -c '[ $PMI_RANK = 0 ] || exit 0; read word; echo got $word; cat; echo ended'"#;
+    let typed =
+        pipeline(&format!("(echo typed; printf '\\4') | script -qec \"$(cat <<'END'\n{job}\nEND\n)\" /dev/null"));
+    typed.succeeds().prints("got typed").prints("ended");
+}
