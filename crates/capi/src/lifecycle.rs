@@ -1,7 +1,10 @@
 //! Whether MPI may be used: between `MPI_Init` and `MPI_Finalize`, or while a session is open.
 
+use std::io::{Write, stderr};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use tutti_base::{Error, Result, error};
+use tutti_bootstrap::exit_status;
+use tutti_engine::Engine;
 
 /// The open sessions, counting that of `MPI_Init`.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
@@ -35,6 +38,10 @@ fn closed() -> Error {
 
 /// Prints `message` and ends the job with the status `code`.
 pub(crate) fn abort(code: i32, message: &str) -> ! {
-    eprintln!("tutti: {message}");
-    std::process::exit(code)
+    let Some(engine) = Engine::get() else {
+        // With no connection to the launcher yet, the status alone tells it.
+        let _ = writeln!(stderr(), "tutti: {message}");
+        std::process::exit(exit_status(code).into())
+    };
+    engine.client().abort(code, &format!("tutti: rank {}: {message}", engine.client().rank()))
 }

@@ -109,7 +109,9 @@ impl CopyCallback {
             Copying::AskFortran(function, is_narrow) => {
                 let (mut value, mut copy) = (value.in_fortran, 0);
                 // SAFETY: the user vouched for the function.
-                unsafe { function(&mut object, &mut key, &mut state, &mut value, &mut copy, &mut is_copied, &mut code) };
+                unsafe {
+                    function(&mut object, &mut key, &mut state, &mut value, &mut copy, &mut is_copied, &mut code)
+                };
                 Attribute::integer(if is_narrow { (copy as i32).into() } else { copy })
             }
         };

@@ -19,16 +19,17 @@ mod statuses;
 mod strings;
 
 pub use {
-    arrays::*, attributes::*, callbacks::*, data::*, handles::*, lazy::*, numbers::*, outputs::*, ranks::*, requests::*, statuses::*,
-    strings::*,
+    arrays::*, attributes::*, callbacks::*, data::*, handles::*, lazy::*, numbers::*, outputs::*, ranks::*,
+    requests::*, statuses::*, strings::*,
 };
 
 /// The types that bodies are given.
 pub mod types {
     pub use super::{
-        Address, Attribute, AttributeOut, Block, Blocks, Choice, Choices, CopyCallback, CountOut, Counts, DeleteCallback, Form, GrequestCancel,
-        GrequestFree, GrequestQuery, Integers, Lazy, New, NewObjects, Out, Owned, Peer, RequestSlot, Requests, Root,
-        SizedString, Source, Spacing, StatusOut, Statuses, StringOut, UserStatus, Weights,
+        Address, Attribute, AttributeOut, Block, Blocks, Choice, Choices, CopyCallback, CountOut, Counts,
+        DeleteCallback, Form, GrequestCancel, GrequestFree, GrequestQuery, Integers, Lazy, New, NewObjects, Out, Owned,
+        Peer, RequestSlot, Requests, Root, SizedString, Source, Spacing, StatusOut, Statuses, StringOut, UserStatus,
+        Weights,
     };
 }
 

@@ -1,6 +1,7 @@
 //! Datatypes, operations and info objects, with their predefined handles.
 
 use super::{Managed, Object, Op, managed_as};
+use crate::calls::environment::launch_info::environment_info;
 use crate::constants::MPI_INFO_ENV;
 use crate::{Constant, Flavor, Word};
 use std::mem;
@@ -98,7 +99,7 @@ impl Managed for SharedInfo {
 
     fn predefined(handle: Word, flavor: Flavor) -> Option<&'static Object<Self>> {
         static ENVIRONMENT: OnceLock<Object<SharedInfo>> = OnceLock::new();
-        let make = || Object::predefined(MPI_INFO_ENV, SharedInfo::default());
+        let make = || Object::predefined(MPI_INFO_ENV, environment_info().into());
         (handle == MPI_INFO_ENV.word(flavor)).then(|| ENVIRONMENT.get_or_init(make))
     }
 }

@@ -56,13 +56,13 @@ impl HasAttributes for Communicator {
 }
 
 fn values(comm: &Comm, flavor: Flavor) -> [(Constant, Option<i32>); 6] {
-    let _ = comm;
+    let client = comm.engine().client();
     [
         (MPI_TAG_UB, Some(GREATEST_TAG)),
         (MPI_HOST, Some(MPI_PROC_NULL.int(flavor))),
         (MPI_IO, Some(MPI_ANY_SOURCE.int(flavor))),
         (MPI_WTIME_IS_GLOBAL, Some(0)),
-        (MPI_UNIVERSE_SIZE, None),
-        (MPI_APPNUM, None),
+        (MPI_UNIVERSE_SIZE, client.universe_size().map(|size| size as i32)),
+        (MPI_APPNUM, client.app_number().map(|number| number as i32)),
     ]
 }
