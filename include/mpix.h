@@ -4,6 +4,7 @@
 #define MPIX_H
 
 #include <mpi.h>
+#include <mpix_coll.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +26,9 @@ enum { MPIX_SPLIT_BYTES = 0, MPIX_SPLIT_ELEMENTS = 1 };
 
 /* MPIX_Gatherw, MPIX_Scatterw and MPIX_Allgatherw take a datatype for each peer, and displacements in bytes.
  *
+ * MPIX_Coll_register adds a collective algorithm, as mpix_coll.h describes. MPIX_Coll_get_algorithm gives the names of
+ * registered algorithm number `index` and of its collective, each in MPI_MAX_OBJECT_NAME bytes; *flag is 0 past the last.
+ *
  * MPIX_Psendv_init and MPIX_Precvv_init take partitions of counts[i] elements, back to back. In the w forms each
  * partition also has its own datatype and displacement in bytes. All partitioned forms match each other. */
 
@@ -41,6 +45,8 @@ int MPIX_Scatterw_init(const void *sendbuf, const MPI_Count sendcounts[], const 
 int MPIX_Allgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm);
 int MPIX_Iallgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request);
 int MPIX_Allgatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Coll_register(const MPIX_Coll_algorithm *algorithm);
+int MPIX_Coll_get_algorithm(int index, char *collective, char *name, int *flag);
 int MPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int MPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int MPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
@@ -59,6 +65,8 @@ int PMPIX_Scatterw_init(const void *sendbuf, const MPI_Count sendcounts[], const
 int PMPIX_Allgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm);
 int PMPIX_Iallgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request);
 int PMPIX_Allgatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Coll_register(const MPIX_Coll_algorithm *algorithm);
+int PMPIX_Coll_get_algorithm(int index, char *collective, char *name, int *flag);
 int PMPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int PMPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int PMPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);

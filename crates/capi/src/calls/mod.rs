@@ -3,6 +3,7 @@
 pub(crate) mod addresses;
 pub(crate) mod bindings;
 pub(crate) mod caching;
+pub(crate) mod collectives;
 pub(crate) mod communicators;
 pub(crate) mod datatypes;
 pub(crate) mod environment;

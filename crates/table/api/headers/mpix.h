@@ -3,6 +3,7 @@
 #define MPIX_H
 
 #include <mpi.h>
+#include <mpix_coll.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,6 +24,9 @@ typedef struct MPIX_Iov {
 enum { MPIX_SPLIT_BYTES = 0, MPIX_SPLIT_ELEMENTS = 1 };
 
 /* MPIX_Gatherw, MPIX_Scatterw and MPIX_Allgatherw take a datatype for each peer, and displacements in bytes.
+ *
+ * MPIX_Coll_register adds a collective algorithm, as mpix_coll.h describes. MPIX_Coll_get_algorithm gives the names of
+ * registered algorithm number `index` and of its collective, each in MPI_MAX_OBJECT_NAME bytes; *flag is 0 past the last.
  *
  * MPIX_Psendv_init and MPIX_Precvv_init take partitions of counts[i] elements, back to back. In the w forms each
  * partition also has its own datatype and displacement in bytes. All partitioned forms match each other. */

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use lexopt::prelude::*;
 use std::io::Write;
 use tutti_base::settings;
+use tutti_collective::{Collective, Need, algorithms_of};
 
 pub const VERSION: &str = concat!("Tutti ", env!("CARGO_PKG_VERSION"));
 
@@ -29,11 +30,32 @@ fn describe(output: &mut dyn Write) -> Result<()> {
         tutti_table::missing().count()
     )?;
 
+    list_algorithms(output)?;
+
     writeln!(output, "\nSettings:")?;
     for setting in settings::ALL {
         let value = setting.text();
         let note = if value == setting.default { String::new() } else { format!(" (default {})", setting.default) };
         writeln!(output, "  {}={value}{note}\n      {}", setting.name, setting.description)?;
+    }
+    Ok(())
+}
+
+fn list_algorithms(output: &mut dyn Write) -> Result<()> {
+    tutti_collective::configure()?;
+    writeln!(output, "\nCollective algorithms, for intracommunicators unless they say otherwise:")?;
+    for &collective in Collective::ALL {
+        writeln!(output, "  {}", collective.name())?;
+        for algorithm in algorithms_of(collective) {
+            let origin = if algorithm.is_users() { "(plug-in) " } else { "" };
+            let is_for_both =
+                ![Need::OneGroup, Need::TwoGroups, Need::SharedMemory].iter().any(|it| algorithm.needs.contains(it));
+            let scope = if is_for_both { "; also on intercommunicators" } else { "" };
+            writeln!(output, "    {:<20}{origin}{}{scope}", algorithm.name, algorithm.description)?;
+            for need in algorithm.needs.iter().filter(|&&need| need != Need::OneGroup) {
+                writeln!(output, "    {:<22}needs {}", "", need.words())?;
+            }
+        }
     }
     Ok(())
 }

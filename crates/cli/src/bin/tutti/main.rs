@@ -1,6 +1,7 @@
 //! `tutti`: questions about the installed library.
 
 mod info;
+mod tune;
 
 use anyhow::{Result, bail};
 use lexopt::prelude::*;
@@ -10,8 +11,9 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 usage: tutti COMMAND
 
-  info              the version, the transports, and each setting with its value
+  info              the version, the transports, the collectives' algorithms, and each setting with its value
   info --missing    the MPI functions that are not implemented, one on a line
+  tune              times the collectives' algorithms, and writes rules that choose the fastest
 ";
 
 fn main() -> ExitCode {
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
 fn dispatch(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<()> {
     match arguments.next()? {
         Some(Value(command)) if command == "info" => info::command(arguments, output),
+        Some(Value(command)) if command == "tune" => tune::command(arguments, output),
         Some(Short('V') | Long("version")) => Ok(writeln!(output, "{}", info::VERSION)?),
         None | Some(Short('h') | Long("help")) => Ok(write!(output, "{USAGE}")?),
         Some(other) => bail!("{}\n\n{USAGE}", other.unexpected()),

@@ -1,0 +1,126 @@
+//! The collectives. Each body only picks the arguments that count on this rank, and serves all three forms.
+
+pub(crate) mod movement;
+pub(crate) mod neighbors;
+pub(crate) mod plugins;
+pub(crate) mod reductions;
+
+use crate::prelude::*;
+use tutti_collective as collective;
+
+/// Runs, starts or prepares `call`.
+#[inline(always)]
+fn perform(comm: &Comm, call: collective::Call, form: Form) -> Result<()> {
+    match form {
+        Form::Blocking => comm.team().run(&call),
+        Form::Nonblocking(request) => comm.team().start(call).map(|started| request.set(started)),
+        Form::Persistent(info, request) => prepare(comm, call, info).map(|prepared| request.set(prepared)),
+    }
+}
+
+#[inline(never)]
+fn prepare(comm: &Comm, call: collective::Call, info: Option<Info>) -> Result<Request> {
+    let _prepared = comm.team().persistent(call, info.as_ref().and_then(|info| info.text(collective::INFO_KEY)))?;
+    Err(error!(UnsupportedOperation, "Tutti does not have persistent requests yet"))
+}
+
+/// What this rank is in a collective with a root.
+#[derive(Clone, Copy)]
+struct Role {
+    root: collective::Root,
+    /// Whether it has the root's arguments.
+    is_root: bool,
+    /// Whether it has the arguments of a rank that the root serves. Within one group, the root has both.
+    is_served: bool,
+}
+
+impl Role {
+    #[inline]
+    fn new(root: Root, comm: &Comm) -> Self {
+        let (root, is_root) = match root {
+            Root::Rank(rank) => (collective::Root::Rank(rank), rank == comm.rank() && !comm.is_inter()),
+            Root::Here => (collective::Root::Here, true),
+            Root::Null => (collective::Root::Elsewhere, false),
+        };
+        Self { root, is_root, is_served: matches!(root, collective::Root::Rank(_)) }
+    }
+
+    /// The block that this rank exchanges with the root, or `None` if it is the root's own and in place.
+    #[inline]
+    fn block(self, block: Block) -> Result<Option<Buffer>> {
+        match self.is_served {
+            true if self.is_root && block.is_in_place() => Ok(None),
+            true => block.buffer().map(Some),
+            false => Ok(Some(Buffer::empty())),
+        }
+    }
+
+    /// The root's block for each rank.
+    #[inline]
+    fn blocks(self, blocks: impl PerPeer, comm: &Comm) -> Result<collective::Blocks> {
+        if self.is_root { blocks.for_all(comm) } else { Ok(collective::Blocks::empty()) }
+    }
+}
+
+/// An argument with a block for each peer, in the plain form or in the v and w forms.
+trait PerPeer: Copy {
+    const IS_VARIED: bool;
+
+    fn address(self) -> Address;
+
+    /// # Safety
+    /// `peers` must be the number of blocks that the standard gives the argument on this rank.
+    unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks>;
+
+    /// The blocks of a collective that serves the whole group, or the whole remote group.
+    #[inline(always)]
+    fn for_all(self, comm: &Comm) -> Result<collective::Blocks> {
+        // SAFETY: that is how many the standard asks for.
+        unsafe { self.for_peers(comm.peer_count()) }
+    }
+}
+
+impl PerPeer for Block {
+    const IS_VARIED: bool = false;
+
+    #[inline]
+    fn address(self) -> Address {
+        self.address
+    }
+
+    #[inline(always)]
+    unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks> {
+        if peers == 0 {
+            return Ok(collective::Blocks::empty());
+        }
+        // SAFETY: the caller's.
+        unsafe { collective::Blocks::even(self.buffer()?, self.count()?, self.datatype()?, peers) }
+    }
+}
+
+impl PerPeer for Blocks {
+    const IS_VARIED: bool = true;
+
+    #[inline]
+    fn address(self) -> Address {
+        self.address
+    }
+
+    #[inline]
+    unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks> {
+        // SAFETY: the caller's.
+        unsafe { self.buffers(peers) }.map(collective::Blocks::listed)
+    }
+}
+
+/// Whether a send argument is `MPI_IN_PLACE` where that is allowed. Elsewhere, reading the argument refuses it.
+#[inline]
+fn is_in_place(address: Address, comm: &Comm) -> bool {
+    address.is_in_place() && !comm.is_inter()
+}
+
+/// A send buffer, or `None` in place.
+#[inline(always)]
+fn input(block: Block, comm: &Comm) -> Result<Option<Buffer>> {
+    if is_in_place(block.address, comm) { Ok(None) } else { block.buffer().map(Some) }
+}

@@ -1,0 +1,87 @@
+//! The collectives that only move data.
+
+use super::{PerPeer, Role, input, is_in_place, perform};
+use crate::prelude::*;
+use tutti_collective::{Call, Root as Rooted};
+
+#[inline]
+pub(crate) fn barrier(comm: &Comm, form: Form) -> Result<()> {
+    perform(comm, Call::barrier(), form)
+}
+
+#[inline]
+pub(crate) fn bcast(buffer: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    let root = Role::new(root, comm).root;
+    let buffer = if root == Rooted::Elsewhere { Buffer::empty() } else { buffer.buffer()? };
+    perform(comm, Call::broadcast(buffer, root), form)
+}
+
+#[inline(always)]
+fn gather_any<P: PerPeer>(send: Block, receive: P, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    let role = Role::new(root, comm);
+    perform(comm, Call::gather(role.block(send)?, role.blocks(receive, comm)?, role.root, P::IS_VARIED), form)
+}
+
+#[inline]
+pub(crate) fn gather(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    gather_any(send, receive, root, comm, form)
+}
+
+pub(crate) fn gatherv(send: Block, receive: Blocks, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    gather_any(send, receive, root, comm, form)
+}
+
+pub(crate) fn mpix_gatherw(send: Block, receive: Blocks, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    gatherv(send, receive, root, comm, form)
+}
+
+#[inline(always)]
+fn scatter_any<P: PerPeer>(send: P, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    let role = Role::new(root, comm);
+    perform(comm, Call::scatter(role.blocks(send, comm)?, role.block(receive)?, role.root, P::IS_VARIED), form)
+}
+
+#[inline]
+pub(crate) fn scatter(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    scatter_any(send, receive, root, comm, form)
+}
+
+pub(crate) fn scatterv(send: Blocks, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    scatter_any(send, receive, root, comm, form)
+}
+
+pub(crate) fn mpix_scatterw(send: Blocks, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    scatterv(send, receive, root, comm, form)
+}
+
+#[inline]
+pub(crate) fn allgather(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
+    perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm)?), form)
+}
+
+pub(crate) fn allgatherv(send: Block, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
+    perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm)?), form)
+}
+
+pub(crate) fn mpix_allgatherw(send: Block, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
+    allgatherv(send, receive, comm, form)
+}
+
+#[inline(always)]
+fn alltoall_any<P: PerPeer>(send: P, receive: P, comm: &Comm, form: Form) -> Result<()> {
+    let send = if is_in_place(send.address(), comm) { None } else { Some(send.for_all(comm)?) };
+    perform(comm, Call::alltoall(send, receive.for_all(comm)?), form)
+}
+
+#[inline]
+pub(crate) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
+    alltoall_any(send, receive, comm, form)
+}
+
+pub(crate) fn alltoallv(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
+    alltoall_any(send, receive, comm, form)
+}
+
+pub(crate) fn alltoallw(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
+    alltoallv(send, receive, comm, form)
+}
