@@ -81,3 +81,8 @@ fn what_is_typed_on_a_terminal_reaches_rank_0() {
         pipeline(&format!("(echo typed; printf '\\4') | script -qec \"$(cat <<'END'\n{job}\nEND\n)\" /dev/null"));
     typed.succeeds().prints("got typed").prints("ended");
 }
+
+#[test]
+fn reading_the_terminal_directly_is_an_error_and_no_hang() {
+    pipeline("script -qec 'mpiexec cat /dev/tty' /dev/null").exits_with(1).prints("used the terminal directly");
+}

@@ -4,7 +4,7 @@ use super::Launcher;
 use super::ending::Cause;
 use crate::job::{Phase, RankId};
 use crate::system::describe_signal;
-use rustix::process::{WaitOptions, wait};
+use rustix::process::{Pid, WaitOptions, wait};
 
 /// How a process ended.
 #[derive(Clone, Copy)]
@@ -15,7 +15,11 @@ pub(super) enum Exit {
 
 impl Launcher {
     pub(super) fn reap(&mut self) {
-        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
+            if let Some(signal) = status.stopping_signal() {
+                self.on_stop(pid, signal);
+                continue;
+            }
             // The ranks of a job that failed to start are unknown here.
             let Some(id) = self.running.remove(&pid) else { continue };
             // Its last requests say whether it aborted or finalised.
@@ -23,6 +27,13 @@ impl Launcher {
             self.hang_up(id);
             let exit = Exit::Status(status.exit_status().unwrap_or_default() as u8);
             self.on_exit(id, status.terminating_signal().map_or(exit, Exit::Signal));
+        }
+    }
+
+    /// The kernel stops a background group that uses the terminal, and nothing would ever continue it.
+    fn on_stop(&mut self, pid: Pid, signal: i32) {
+        if let (Some(&id), libc::SIGTTIN | libc::SIGTTOU) = (self.running.get(&pid), signal) {
+            self.fail(id, 1, "was stopped because its job used the terminal directly; use standard input instead");
         }
     }
 

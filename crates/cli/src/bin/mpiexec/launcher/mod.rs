@@ -94,8 +94,6 @@ impl Launcher {
         // A job's group costs about as many descriptors as one more rank.
         let others = self.jobs.values().map(|job| job.ranks.len() + 1).sum();
         let job = self.site.start(number, programs, policy, input, others, &mut self.output)?;
-        self.running
-            .extend(job.ranks.iter().enumerate().map(|(rank, process)| (process.pid, RankId { job: number, rank })));
         self.register(number, job)
     }
 
@@ -103,6 +101,8 @@ impl Launcher {
         for (rank, socket) in job.ranks.iter().filter_map(|rank| rank.socket.as_ref()).enumerate() {
             self.sockets.add(socket, RankId { job: number, rank })?;
         }
+        let children = job.ranks.iter().enumerate().filter(|_| !job.is_adopted());
+        self.running.extend(children.map(|(rank, process)| (process.pid, RankId { job: number, rank })));
         Ok(self.jobs.entry(number).or_insert(job))
     }
 
