@@ -16,9 +16,11 @@ use crate::memory::{Scratch, Span};
 use crate::order::fold_spare;
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::Poll;
 use tutti_base::Result;
+use tutti_datatype::{Buffer, Publisher};
 
 /// The largest team that gets a board: a large cell then has a cache line for each peer.
 pub const MOST_RANKS: usize = 1024;
@@ -89,6 +91,7 @@ pub struct Board {
     /// A step that every rank is known to have finished.
     finished_by_all: Cell<u64>,
     private: Scratch,
+    publisher: Publisher,
 }
 
 /// Room in which to write a post.
@@ -114,6 +117,7 @@ impl Board {
             step: Cell::new(1),
             finished_by_all: Cell::new(0),
             private: Scratch::new(geometry.large_cell() + fold_spare(geometry.ranks))?,
+            publisher: Publisher::default(),
         })
     }
 
@@ -170,6 +174,16 @@ impl Board {
             }
             Poll::Ready(Draft { room: self.room(self.rank, large), large })
         })
+    }
+
+    /// Packs bytes `range` of `buffer` into the start of `room`, which is in a draft, and returns that part.
+    #[inline(always)]
+    pub fn write<'a>(&self, room: Span<'a>, buffer: &Buffer, range: Range<usize>) -> Span<'a> {
+        let Some(source) = Span::within(buffer, range.clone()) else { return room.load(buffer, range) };
+        let target = room.first(source.len());
+        // SAFETY: both spans are valid for that length, and only the board writes to the board.
+        unsafe { self.publisher.copy(source.start(), target.start(), source.len()) };
+        target
     }
 
     /// Publishes what was written to `draft`, with a number whose meaning is up to the algorithm.

@@ -58,7 +58,7 @@ pub async fn allgather(link: &impl Link, call: &Call) -> Result<()> {
         let own = clip(&piece, target.len());
         let draft = board.draft(own.len()).await;
         let source = if direct { call.input() } else { &target };
-        let posted = draft.room.load(source, own.clone());
+        let posted = board.write(draft.room, source, own.clone());
         board.post(link, draft, call.bytes);
         if direct {
             Span::within(source, own).unwrap_or(posted).store(&target, piece.start);
@@ -78,7 +78,8 @@ pub async fn alltoall(link: &impl Link, call: &Call) -> Result<()> {
     let seats = Seats::new(link, call.bytes, 1);
     for piece in pieces(call.bytes, seats.width) {
         let draft = board.draft(seats.bytes()).await;
-        link.peers().for_each(|peer| _ = seats.of(draft.room, rank, peer).load(&call.send.get(peer), piece.clone()));
+        link.peers()
+            .for_each(|peer| _ = board.write(seats.of(draft.room, rank, peer), &call.send.get(peer), piece.clone()));
         board.post(link, draft, call.bytes);
         if !call.in_place {
             board.stage().input(&call.send.get(rank), piece.clone()).store(&call.receive.get(rank), piece.start);
@@ -127,7 +128,7 @@ pub async fn deal_varied(link: &impl Link, call: &Call) -> usize {
         let (seat, block) = (seats.of(draft.room, link.rank(), peer), call.send.get(peer));
         seat.set_number(block.len());
         if block.len() <= limit {
-            seat.after(PREFIX).load(&block, 0..block.len());
+            board.write(seat.after(PREFIX), &block, 0..block.len());
         }
     }
     board.post(link, draft, seats.width);

@@ -13,9 +13,10 @@ use tutti_base::Result;
 /// peers have read may have left this core's cache.
 #[inline]
 pub async fn post_input<'a>(link: &'a impl Link, call: &'a Call, piece: &Range<usize>) -> Span<'a> {
-    let draft = link.board().draft(piece.len()).await;
-    let posted = draft.room.load(call.input(), piece.clone());
-    link.board().post(link, draft, call.bytes);
+    let board = link.board();
+    let draft = board.draft(piece.len()).await;
+    let posted = board.write(draft.room, call.input(), piece.clone());
+    board.post(link, draft, call.bytes);
     Span::within(call.input(), piece.clone()).unwrap_or(posted)
 }
 
@@ -90,7 +91,7 @@ pub async fn sliced(link: &impl Link, call: &Call) -> Result<()> {
 
         let draft = board.draft(piece.len()).await;
         for part in [0..slice.start, slice.end..piece.len()] {
-            draft.room.after(part.start).load(call.input(), absolute(part));
+            board.write(draft.room.after(part.start), call.input(), absolute(part));
         }
         board.post(link, draft, call.bytes);
         let own = board.stage().input(call.input(), absolute(slice.clone()));
@@ -105,7 +106,7 @@ pub async fn sliced(link: &impl Link, call: &Call) -> Result<()> {
 
         if call.root != Root::Rank(rank) {
             let draft = board.draft(slice.len()).await;
-            draft.room.copy_from(result);
+            board.write(draft.room, &result.into(), 0..slice.len());
             board.post(link, draft, call.bytes);
         }
         if wanted {
@@ -129,7 +130,7 @@ pub async fn reduce_scatter(link: &impl Link, call: &Call) -> Result<()> {
     for piece in pieces(call.bytes, seats.width) {
         let draft = board.draft(seats.bytes()).await;
         for peer in link.peers() {
-            seats.of(draft.room, rank, peer).load(call.input(), call.share_part(peer, &piece));
+            board.write(seats.of(draft.room, rank, peer), call.input(), call.share_part(peer, &piece));
         }
         board.post(link, draft, call.bytes);
         let (part, stage) = (call.share_part(rank, &piece), board.stage());

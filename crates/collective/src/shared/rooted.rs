@@ -23,7 +23,7 @@ pub async fn broadcast(link: &impl Link, call: &Call) -> Result<()> {
     for piece in pieces(call.bytes, flowing_piece(board, call.bytes, 1)) {
         if link.rank() == root {
             let draft = board.draft(piece.len()).await;
-            draft.room.load(buffer, piece);
+            board.write(draft.room, buffer, piece);
             board.post(link, draft, call.bytes);
         } else {
             board.expect(link, root, call.bytes).await?.first(piece.len()).store(buffer, piece.start);
@@ -50,7 +50,7 @@ pub async fn gather(link: &impl Link, call: &Call) -> Result<()> {
             }
         } else {
             let draft = board.draft(piece.len()).await;
-            draft.room.load(call.input(), piece);
+            board.write(draft.room, call.input(), piece);
             board.post(link, draft, call.bytes);
         }
         board.finish(link);
@@ -77,7 +77,7 @@ pub async fn gather_varied(link: &impl Link, call: &Call) -> Result<()> {
         let len = call.input().len();
         let posted = if fits(len) { len } else { 0 };
         let draft = board.draft(posted).await;
-        draft.room.load(call.input(), 0..posted);
+        board.write(draft.room, call.input(), 0..posted);
         board.post(link, draft, len);
         if !fits(len) {
             long.send(call.input(), root);
@@ -95,8 +95,9 @@ pub async fn scatter(link: &impl Link, call: &Call) -> Result<()> {
     for piece in pieces(call.bytes, seats.width) {
         if link.rank() == root {
             let draft = board.draft(seats.bytes()).await;
-            link.peers()
-                .for_each(|peer| _ = seats.of(draft.room, root, peer).load(&call.send.get(peer), piece.clone()));
+            link.peers().for_each(|peer| {
+                _ = board.write(seats.of(draft.room, root, peer), &call.send.get(peer), piece.clone())
+            });
             board.post(link, draft, call.bytes);
         } else {
             let post = board.expect(link, root, call.bytes).await?;

@@ -7,6 +7,7 @@ mod blocks;
 mod copy;
 mod fields;
 mod isa;
+mod publish;
 mod ragged;
 #[cfg(target_arch = "x86_64")]
 mod shuffle;
@@ -15,6 +16,7 @@ mod transpose;
 
 pub use copy::copy_bytes;
 pub(crate) use isa::{Isa, versions};
+pub use publish::Publisher;
 pub(crate) use stage::Stage;
 
 use crate::layout::{Form, Node, Shape};
