@@ -94,6 +94,12 @@ impl Call {
         self.blame_handle(T::KIND, object.handle(self.flavor));
     }
 
+    /// As [`Call::blame`], for the communicator that has `context`, unless it was freed.
+    #[cold]
+    pub fn blame_context(&self, context: tutti_engine::Context) {
+        crate::objects::comm_with_context(context.point_to_point()).inspect(|comm| self.blame(comm));
+    }
+
     /// As [`Call::blame`], for a handle that may be invalid.
     #[inline]
     pub(crate) fn blame_handle(&self, kind: ObjectKind, handle: Word) {

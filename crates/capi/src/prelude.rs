@@ -8,4 +8,4 @@ pub use tutti_base::{Class, Error, Result, ensure, error};
 pub use tutti_datatype::{Buffer, Datatype};
 pub use tutti_engine::Request;
 pub use tutti_world::Info;
-pub use tutti_world::{Communicator, Group, Session};
+pub use tutti_world::{Communicator, Group, Message, Session, Source};

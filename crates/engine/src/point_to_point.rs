@@ -28,7 +28,13 @@ impl Engine {
     /// Sends `buffer`.
     #[inline(always)]
     pub fn send(&self, mode: Mode, buffer: &Buffer, to: Process, envelope: Envelope) -> Result<()> {
-        match self.start_send(mode, buffer, to, envelope)? {
+        self.finish_send(self.start_send(mode, buffer, to, envelope)?)
+    }
+
+    /// Waits for a send, at no cost if it left at once.
+    #[inline(always)]
+    pub fn finish_send(&self, request: Request) -> Result<()> {
+        match request {
             Request::COMPLETE => Ok(()),
             request => self.wait_out_of_line(request).result().map(drop),
         }

@@ -13,7 +13,7 @@ const IDLE_TESTS: u32 = 256;
 impl Engine {
     /// Makes progress on `lane`, and on other lanes unless their own threads do. True if anything happened.
     #[inline]
-    pub(crate) fn progress(&self, lane: usize) -> bool {
+    pub fn progress(&self, lane: usize) -> bool {
         let (happened, polls) = self.progress_lane(lane);
         let others = Slots::used_lanes() & !(1 << lane);
         if others == 0 { happened } else { self.progress_others(others, polls.is_multiple_of(NEGLECT)) | happened }
@@ -88,6 +88,12 @@ impl Engine {
             }
             result
         })
+    }
+
+    /// [`Engine::wait_until`] if it is to `wait`, and otherwise [`Engine::try_once`].
+    #[inline(always)]
+    pub fn attempt<T>(&self, lane: usize, wait: bool, attempt: impl FnMut() -> Option<T>) -> Option<T> {
+        if wait { Some(self.wait_until(lane, attempt)) } else { self.try_once(lane, attempt) }
     }
 
     fn tested_in_vain(&self, lane: usize) {

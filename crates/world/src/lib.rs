@@ -5,6 +5,7 @@ mod communicator;
 mod group;
 mod hardware;
 mod info;
+mod point_to_point;
 mod session;
 mod topology;
 
@@ -13,5 +14,6 @@ pub use communicator::{Communicator, SplitType};
 pub use group::{Group, Likeness, RankRange};
 pub use hardware::{Resource, hardware_info};
 pub use info::Info;
+pub use point_to_point::{Allowance, Message, SendBuffer, SendMode, Source};
 pub use session::{ProcessSet, Session, ThreadLevel};
 pub use topology::{Axis, Cartesian, DistributedGraph, Edge, Graph, Neighbor, Topology, dims_create};

@@ -102,6 +102,7 @@ struct State {
     thread_level: ThreadLevel,
     memory_kinds: String,
     finalized: AtomicBool,
+    send_buffer: crate::SendBuffer,
 }
 
 impl Session {
@@ -129,7 +130,13 @@ impl Session {
         // Two sessions may each keep to one thread, and yet not to the same one.
         let engine = Engine::start(thread_level == ThreadLevel::Multiple || *open > 0)?;
         *open += 1;
-        Ok(Self(Arc::new(State { engine, thread_level, memory_kinds, finalized: AtomicBool::new(false) })))
+        Ok(Self(Arc::new(State {
+            engine,
+            thread_level,
+            memory_kinds,
+            finalized: AtomicBool::new(false),
+            send_buffer: Default::default(),
+        })))
     }
 
     /// Closes the session. The last one sees this process's sends out; messages that nobody received are no error.
@@ -155,6 +162,11 @@ impl Session {
     #[inline]
     pub fn engine(&self) -> &'static Engine {
         self.0.engine
+    }
+
+    /// Its own buffer for buffered sends.
+    pub fn send_buffer(&self) -> &crate::SendBuffer {
+        &self.0.send_buffer
     }
 
     /// The level that it was opened at.

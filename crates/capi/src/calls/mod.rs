@@ -10,5 +10,7 @@ pub(crate) mod environment;
 pub(crate) mod errors;
 pub(crate) mod info;
 pub(crate) mod operations;
+pub(crate) mod point_to_point;
+pub(crate) mod requests;
 pub(crate) mod status_fields;
 pub(crate) mod topologies;

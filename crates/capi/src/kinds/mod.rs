@@ -28,8 +28,8 @@ pub mod types {
     pub use super::{
         Address, Attribute, AttributeOut, Block, Blocks, Choice, Choices, CopyCallback, CountOut, Counts,
         DeleteCallback, Form, GrequestCancel, GrequestFree, GrequestQuery, Integers, Lazy, New, NewObjects, Out, Owned,
-        Peer, RequestSlot, Requests, Root, SizedString, Source, Spacing, StatusOut, Statuses, StringOut, UserStatus,
-        Weights,
+        Peer, RequestHandle, RequestSlot, Requests, Root, SizedString, Spacing, StatusOut, Statuses, StringOut,
+        UserStatus, Weights,
     };
 }
 

@@ -67,6 +67,14 @@ impl<T: Output> Out<T> {
     }
 }
 
+impl<T> Out<T> {
+    /// Stores a result of another type, which must have the same C type.
+    pub(super) unsafe fn set_as(&self, value: impl Output) {
+        // SAFETY: the kind's contract, and the caller's.
+        unsafe { value.store(self.place, self.flavor) }
+    }
+}
+
 impl Out<i32> {
     /// What the caller stored, for a parameter that is also an input.
     pub fn get(&self) -> i32 {

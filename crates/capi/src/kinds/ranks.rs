@@ -5,20 +5,10 @@ use crate::Word;
 use crate::constants::{MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_PROC_NULL, MPI_ROOT};
 use crate::objects::Comm;
 use tutti_base::{Class, Error, Result};
+use tutti_world::Source;
 
 /// The value of `MPI_TAG_UB`.
 pub const GREATEST_TAG: i32 = i32::MAX;
-
-/// Where a message may come from, or came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// A rank of the communicator, or of its remote group.
-    Rank(usize),
-    /// `MPI_ANY_SOURCE`.
-    Any,
-    /// `MPI_PROC_NULL`.
-    Null,
-}
 
 /// The root of a collective.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

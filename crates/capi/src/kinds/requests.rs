@@ -1,16 +1,15 @@
-//! Request handles: the engine's ids, moved by an offset. The engine tells whether an id is still in use.
+//! Request handles: the engine's ids, moved by an offset, or those of [`Lasting`] requests.
 
 use super::handles::{HandleCell, invalid_handle};
-use super::{Argument, Output};
+use super::{Argument, Out, Output};
 use crate::constants::MPI_REQUEST_NULL;
-use crate::objects::ObjectKind;
-use crate::{Flavor, Word};
+use crate::objects::{Lasting, ObjectKind, Purpose};
+use crate::{Call, Flavor, Word};
 use std::ptr::NonNull;
 use tutti_base::Result;
-use tutti_engine::Request;
+use tutti_engine::{Context, Request};
 
 const FIRST_HANDLE: Word = 0x7000_0000;
-const ID_BITS: u32 = 28;
 
 impl Output for Request {
     #[inline]
@@ -19,16 +18,73 @@ impl Output for Request {
     }
 }
 
-/// A request, or None for `MPI_REQUEST_NULL`.
-#[inline]
-pub fn request(argument: Argument) -> Result<Option<Request>> {
-    let bits = argument.word.wrapping_sub(FIRST_HANDLE);
-    if bits >> ID_BITS == 0 {
-        Ok(Some(Request::from_bits(bits as u32)))
+impl Output for &Lasting {
+    unsafe fn store(self, place: NonNull<u8>, flavor: Flavor) {
+        HandleCell::new(place, ObjectKind::Request, flavor).set(self.handle());
+    }
+}
+
+impl Out<Request> {
+    /// Stores the handle of a new, inactive request. `context` is that of its communicator.
+    pub fn set_lasting(&self, purpose: Purpose, context: Option<Context>) -> Result<&'static Lasting> {
+        // SAFETY: both are stored as a request's handle.
+        Lasting::create(purpose, context).inspect(|&lasting| unsafe { self.set_as(lasting) })
+    }
+
+    /// Stores the handle of a new persistent request, each start of which calls `start`.
+    pub fn set_persistent(
+        &self,
+        context: Context,
+        start: impl Fn() -> Result<Request> + Send + Sync + 'static,
+    ) -> Result<()> {
+        self.set_lasting(Purpose::Persistent(Box::new(start)), Some(context)).map(drop)
+    }
+}
+
+/// What a request's handle names.
+#[derive(Clone, Copy)]
+pub enum RequestHandle {
+    /// `MPI_REQUEST_NULL`.
+    Null,
+    /// One operation of the engine.
+    Plain(Request),
+    /// See [`Lasting`].
+    Lasting(&'static Lasting),
+}
+
+impl RequestHandle {
+    /// The operation under way.
+    #[inline(always)]
+    pub fn active(self) -> Option<Request> {
+        match self {
+            Self::Null => None,
+            Self::Plain(request) => Some(request),
+            Self::Lasting(lasting) => lasting.active(),
+        }
+    }
+
+    /// Sends the call's error to the request's communicator.
+    #[cold]
+    pub fn blame(self, call: &Call) {
+        if let Self::Lasting(Lasting { context: Some(context), .. }) = self {
+            call.blame_context(*context);
+        }
+    }
+}
+
+/// See [`RequestHandle`].
+#[inline(always)]
+pub fn request(argument: Argument) -> Result<RequestHandle> {
+    let Argument { name, word, flavor, .. } = argument;
+    let bits = word.wrapping_sub(FIRST_HANDLE);
+    if bits >> Request::BITS == 0 {
+        Ok(RequestHandle::Plain(Request::from_bits(bits as u32)))
     } else if argument.is(MPI_REQUEST_NULL) {
-        Ok(None)
+        Ok(RequestHandle::Null)
     } else {
-        Err(invalid_handle(argument.name, ObjectKind::Request, argument.word, argument.flavor))
+        Lasting::find(word)
+            .map(RequestHandle::Lasting)
+            .ok_or_else(|| invalid_handle(name, ObjectKind::Request, word, flavor))
     }
 }
 
@@ -47,9 +103,9 @@ pub unsafe fn request_slot(argument: Argument) -> Result<RequestSlot> {
 }
 
 impl RequestSlot {
-    /// The request, or None for `MPI_REQUEST_NULL`.
-    #[inline]
-    pub fn get(self) -> Result<Option<Request>> {
+    /// What it names.
+    #[inline(always)]
+    pub fn get(self) -> Result<RequestHandle> {
         request(self.argument.with(self.cell.get()))
     }
 

@@ -1,11 +1,13 @@
 //! `MPI_Status`, which is an array of `int` in both ABIs, in different orders.
 
-use super::{Argument, Source};
+use super::Argument;
 use crate::constants::*;
 use crate::errors::code_for;
 use crate::{Constant, Flavor};
 use std::ptr::NonNull;
 use tutti_base::{Class, Error, Result};
+use tutti_engine::{Outcome, Status};
+use tutti_world::Source;
 
 /// A status in the caller's memory. C's, Fortran's and Fortran 2008's have the same layout.
 ///
@@ -134,6 +136,24 @@ impl StatusOut {
         status.set_field(MPI_F_SOURCE, source);
         status.set_field(MPI_F_TAG, tag.unwrap_or(MPI_ANY_TAG.int(status.flavor)));
         status.set_private(bytes, cancelled);
+    }
+
+    /// Fills everything but the error field from the engine's `status`.
+    #[inline(always)]
+    pub fn fill(self, status: &Status) {
+        self.set(
+            Source::of(status),
+            Some(status.tag).filter(|&tag| tag != Status::NONE),
+            status.bytes,
+            status.cancelled,
+        );
+    }
+
+    /// Fills it from `outcome`, and gives that one's error.
+    #[inline(always)]
+    pub fn report(self, outcome: Outcome) -> Result<()> {
+        self.fill(&outcome.status);
+        outcome.error.map_or(Ok(()), Err)
     }
 
     /// Makes it the standard's empty status.

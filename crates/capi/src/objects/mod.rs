@@ -1,6 +1,7 @@
 //! The objects behind handles.
 
 mod errhandler;
+mod lasting;
 mod object;
 mod operation;
 mod predefined;
@@ -8,6 +9,7 @@ mod table;
 mod world;
 
 pub use errhandler::{Errhandler, ErrhandlerCallback, HeldErrhandler};
+pub use lasting::{Lasting, Purpose};
 pub use object::{Managed, Object, ObjectKind};
 pub use operation::{Op, UserCallback};
 pub use predefined::{SharedInfo, Type, predefined_type};

@@ -38,6 +38,11 @@ impl Context {
         Self(mix(mix(self.0, sequence), salt) & HASH | self.0 & SPREAD | self.0.wrapping_add(step) & LANE)
     }
 
+    /// The `sequence`th context that `owner` makes up alone, on the same lane.
+    pub(crate) fn private(self, owner: u64, sequence: u64) -> Self {
+        Self(mix(mix(self.0, owner), sequence) & HASH | self.0 & !HASH)
+    }
+
     /// The sibling that carries the messages of collectives.
     #[inline]
     #[must_use]

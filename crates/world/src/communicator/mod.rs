@@ -15,7 +15,7 @@ pub use split::SplitType;
 
 use crate::group::member;
 use crate::topology::Attached;
-use crate::{Group, Info, Likeness, Session};
+use crate::{Group, Info, Likeness, SendBuffer, Session};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use tutti_base::{Result, ensure, error};
@@ -36,6 +36,7 @@ struct State {
     /// The number of collective constructor calls on it so far.
     children: AtomicU64,
     hints: Mutex<Info>,
+    send_buffer: SendBuffer,
     topology: OnceLock<Arc<Attached>>,
     /// An intercommunicator's own side.
     local_team: OnceLock<Team>,
@@ -58,6 +59,7 @@ impl Communicator {
             session: session.clone(),
             children: AtomicU64::new(0),
             hints: Mutex::default(),
+            send_buffer: SendBuffer::default(),
             topology: OnceLock::new(),
             local_team: OnceLock::new(),
         };
@@ -122,6 +124,11 @@ impl Communicator {
     #[inline]
     pub fn is_inter(&self) -> bool {
         self.team.remote().is_some()
+    }
+
+    /// Its own buffer for buffered sends.
+    pub fn send_buffer(&self) -> &SendBuffer {
+        &self.state.send_buffer
     }
 
     /// The session that it comes from.

@@ -14,14 +14,14 @@ fn perform(comm: &Comm, call: collective::Call, form: Form) -> Result<()> {
     match form {
         Form::Blocking => comm.team().run(&call),
         Form::Nonblocking(request) => comm.team().start(call).map(|started| request.set(started)),
-        Form::Persistent(info, request) => prepare(comm, call, info).map(|prepared| request.set(prepared)),
+        Form::Persistent(info, request) => prepare(comm, call, info, &request),
     }
 }
 
 #[inline(never)]
-fn prepare(comm: &Comm, call: collective::Call, info: Option<Info>) -> Result<Request> {
-    let _prepared = comm.team().persistent(call, info.as_ref().and_then(|info| info.text(collective::INFO_KEY)))?;
-    Err(error!(UnsupportedOperation, "Tutti does not have persistent requests yet"))
+fn prepare(comm: &Comm, call: collective::Call, info: Option<Info>, request: &Out<Request>) -> Result<()> {
+    let prepared = comm.team().persistent(call, info.as_ref().and_then(|info| info.text(collective::INFO_KEY)))?;
+    request.set_persistent(comm.context(), move || prepared.start())
 }
 
 /// What this rank is in a collective with a root.

@@ -1,0 +1,303 @@
+//! Waiting, testing, and asking for statuses, on one request or on any, some or all of many.
+
+use super::{engine, generalised};
+use crate::prelude::*;
+use tutti_engine::{Engine, Outcome};
+
+/// What a call does about requests that are pending, and about those that are complete.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Manner {
+    Wait,
+    Test,
+    /// As a test, but complete requests stay.
+    Look,
+}
+
+/// One call's way with its requests.
+#[derive(Clone, Copy)]
+struct Completer<'a> {
+    call: &'a Call,
+    engine: &'static Engine,
+    manner: Manner,
+}
+
+impl<'a> Completer<'a> {
+    #[inline(always)]
+    fn new(call: &'a Call, manner: Manner) -> Result<Self> {
+        Ok(Self { call, engine: engine()?, manner })
+    }
+
+    #[inline(always)]
+    fn outcome(self, active: Request) -> Option<Outcome> {
+        if self.manner == Manner::Look { self.engine.peek(active) } else { self.engine.take(active) }
+    }
+
+    #[inline(always)]
+    fn attempt<T>(self, lane: usize, attempt: impl FnMut() -> Option<T>) -> Option<T> {
+        self.engine.attempt(lane, self.manner == Manner::Wait, attempt)
+    }
+
+    /// Reports an outcome, and unless this is a look, ends the request or makes it inactive.
+    #[inline(always)]
+    fn settle(
+        self,
+        request: RequestHandle,
+        slot: Option<RequestSlot>,
+        outcome: Outcome,
+        status: StatusOut,
+    ) -> Result<()> {
+        let slot = slot.filter(|_| self.manner != Manner::Look);
+        match request {
+            RequestHandle::Lasting(lasting) => self.settle_lasting(lasting, slot, outcome, status),
+            _ => {
+                slot.inspect(|slot| slot.clear());
+                let context = outcome.context;
+                status.report(outcome).inspect_err(|_| self.call.blame_context(context))
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn settle_lasting(
+        self,
+        lasting: &'static Lasting,
+        slot: Option<RequestSlot>,
+        outcome: Outcome,
+        status: StatusOut,
+    ) -> Result<()> {
+        let Purpose::Generalised(callbacks, _) = &lasting.purpose else {
+            slot.inspect(|_| lasting.set_active(None));
+            return status.report(outcome).inspect_err(|_| RequestHandle::Lasting(lasting).blame(self.call));
+        };
+        let queried = callbacks.query(status, self.call.flavor());
+        queried.and(slot.inspect(|slot| slot.clear()).map_or(Ok(()), |_| generalised::release(lasting)))
+    }
+
+    /// Whether the request is complete.
+    #[inline(always)]
+    fn one(
+        self,
+        request: RequestHandle,
+        slot: Option<RequestSlot>,
+        status: StatusOut,
+        flag: Option<&Out<bool>>,
+    ) -> Result<()> {
+        let Some(active) = request.active() else {
+            status.set_empty();
+            flag.inspect(|flag| flag.set(true));
+            return Ok(());
+        };
+        let outcome = self.attempt(
+            active.lane(),
+            #[inline(always)]
+            || self.outcome(active),
+        );
+        flag.inspect(|flag| flag.set(outcome.is_some()));
+        outcome.map_or(Ok(()), |outcome| self.settle(request, slot, outcome, status))
+    }
+
+    /// The lane of the first active request, after checking every handle.
+    fn lane(requests: Requests) -> Result<Option<usize>> {
+        requests.iter().try_fold(None, |lane, slot| Ok(lane.or(slot.get()?.active().map(Request::lane))))
+    }
+
+    /// The complete requests, with their indices. Each outcome is taken only when the iterator reaches it.
+    fn complete(self, requests: Requests) -> impl Iterator<Item = (usize, RequestHandle, Outcome)> {
+        requests.iter().enumerate().filter_map(move |(index, slot)| {
+            let request = slot.get().ok()?;
+            Some((index, request, self.outcome(request.active()?)?))
+        })
+    }
+
+    fn any(
+        self,
+        requests: Requests,
+        index: &Out<Option<usize>>,
+        flag: Option<&Out<bool>>,
+        status: StatusOut,
+    ) -> Result<()> {
+        let lane = Self::lane(requests)?;
+        let found = lane.and_then(|lane| self.attempt(lane, || self.complete(requests).next()));
+        index.set(found.as_ref().map(|found| found.0));
+        flag.inspect(|flag| flag.set(found.is_some() || lane.is_none()));
+        if lane.is_none() {
+            status.set_empty();
+        }
+        found.map_or(Ok(()), |(index, request, outcome)| {
+            self.settle(request, Some(requests.slot(index)), outcome, status)
+        })
+    }
+
+    fn some(
+        self,
+        requests: Requests,
+        count: &Out<Option<usize>>,
+        indices: &mut [i32],
+        statuses: Statuses,
+    ) -> Result<()> {
+        let Some(lane) = Self::lane(requests)? else {
+            count.set(None);
+            return Ok(());
+        };
+        // A request that was complete already must not keep the others from progressing.
+        self.engine.progress(lane);
+        let (mut done, mut failures) = (0, Failures { statuses, first: None });
+        self.attempt(lane, || {
+            for (index, request, outcome) in self.complete(requests) {
+                indices[done] = index as i32;
+                failures.record(
+                    done,
+                    index,
+                    self.settle(request, Some(requests.slot(index)), outcome, statuses.get(done)),
+                );
+                done += 1;
+            }
+            (done > 0).then_some(())
+        });
+        count.set(Some(done));
+        failures.result()
+    }
+
+    /// Completes all, waiting if it must.
+    #[inline(always)]
+    fn all(self, requests: Requests, statuses: Statuses) -> Result<()> {
+        let mut failures = Failures { statuses, first: None };
+        let waiter = if self.manner == Manner::Look { self } else { Self { manner: Manner::Wait, ..self } };
+        for (index, slot) in requests.iter().enumerate() {
+            failures.record(index, index, waiter.one(slot.get()?, Some(slot), statuses.get(index), None));
+        }
+        failures.result()
+    }
+
+    /// Completes all or none.
+    fn all_or_none(self, requests: Requests, flag: &Out<bool>, statuses: Statuses) -> Result<()> {
+        let is_pending = |slot: RequestSlot| {
+            slot.get().ok().and_then(RequestHandle::active).is_some_and(|active| self.engine.peek(active).is_none())
+        };
+        let mut pending = requests.iter().peekable();
+        let all_complete = || {
+            while pending.next_if(|&slot| !is_pending(slot)).is_some() {}
+            pending.peek().is_none().then_some(())
+        };
+        let are_complete = self.attempt(Self::lane(requests)?.unwrap_or(0), all_complete).is_some();
+        flag.set(are_complete);
+        if are_complete { self.all(requests, statuses) } else { Ok(()) }
+    }
+}
+
+/// Sets the statuses' error fields only if one of them has an error, as the standard asks.
+struct Failures {
+    statuses: Statuses,
+    first: Option<(usize, Error)>,
+}
+
+impl Failures {
+    /// `position` is among the statuses, which come in order, and `index` among the requests.
+    #[inline(always)]
+    fn record(&mut self, position: usize, index: usize, result: Result<()>) {
+        if result.is_err() || self.first.is_some() {
+            self.write(position, index, result.err());
+        }
+    }
+
+    #[cold]
+    fn write(&mut self, position: usize, index: usize, error: Option<Error>) {
+        self.statuses.get(position).set_error(error.as_ref());
+        if self.first.is_none() {
+            (0..position).for_each(|earlier| self.statuses.get(earlier).set_error(None));
+            self.first = error.map(|error| (index, error));
+        }
+    }
+
+    #[inline(always)]
+    fn result(self) -> Result<()> {
+        self.first.map_or(Ok(()), |(index, error)| Err(error!(InStatus, "request {index} failed: {error}")))
+    }
+}
+
+#[inline(always)]
+pub(crate) fn wait(call: &Call, slot: RequestSlot, status: StatusOut) -> Result<()> {
+    Completer::new(call, Manner::Wait)?.one(slot.get()?, Some(slot), status, None)
+}
+
+#[inline(always)]
+pub(crate) fn test(call: &Call, slot: RequestSlot, flag: Out<bool>, status: StatusOut) -> Result<()> {
+    Completer::new(call, Manner::Test)?.one(slot.get()?, Some(slot), status, Some(&flag))
+}
+
+pub(crate) fn request_get_status(
+    call: &Call,
+    request: RequestHandle,
+    flag: Out<bool>,
+    status: StatusOut,
+) -> Result<()> {
+    Completer::new(call, Manner::Look)?.one(request, None, status, Some(&flag))
+}
+
+#[inline(always)]
+pub(crate) fn waitall(call: &Call, requests: Requests, statuses: Statuses) -> Result<()> {
+    Completer::new(call, Manner::Wait)?.all(requests, statuses)
+}
+
+pub(crate) fn testall(call: &Call, requests: Requests, flag: Out<bool>, statuses: Statuses) -> Result<()> {
+    Completer::new(call, Manner::Test)?.all_or_none(requests, &flag, statuses)
+}
+
+pub(crate) fn request_get_status_all(
+    call: &Call,
+    requests: Requests,
+    flag: Out<bool>,
+    statuses: Statuses,
+) -> Result<()> {
+    Completer::new(call, Manner::Look)?.all_or_none(requests, &flag, statuses)
+}
+
+type Index = Out<Option<usize>>;
+
+pub(crate) fn waitany(call: &Call, requests: Requests, index: Index, status: StatusOut) -> Result<()> {
+    Completer::new(call, Manner::Wait)?.any(requests, &index, None, status)
+}
+
+pub(crate) fn testany(call: &Call, requests: Requests, index: Index, flag: Out<bool>, status: StatusOut) -> Result<()> {
+    Completer::new(call, Manner::Test)?.any(requests, &index, Some(&flag), status)
+}
+
+pub(crate) fn request_get_status_any(
+    call: &Call,
+    requests: Requests,
+    index: Index,
+    flag: Out<bool>,
+    status: StatusOut,
+) -> Result<()> {
+    Completer::new(call, Manner::Look)?.any(requests, &index, Some(&flag), status)
+}
+
+pub(crate) fn waitsome(
+    call: &Call,
+    requests: Requests,
+    count: Index,
+    indices: &mut [i32],
+    statuses: Statuses,
+) -> Result<()> {
+    Completer::new(call, Manner::Wait)?.some(requests, &count, indices, statuses)
+}
+
+pub(crate) fn testsome(
+    call: &Call,
+    requests: Requests,
+    count: Index,
+    indices: &mut [i32],
+    statuses: Statuses,
+) -> Result<()> {
+    Completer::new(call, Manner::Test)?.some(requests, &count, indices, statuses)
+}
+
+pub(crate) fn request_get_status_some(
+    call: &Call,
+    requests: Requests,
+    count: Index,
+    indices: &mut [i32],
+    statuses: Statuses,
+) -> Result<()> {
+    Completer::new(call, Manner::Look)?.some(requests, &count, indices, statuses)
+}

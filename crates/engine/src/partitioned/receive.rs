@@ -1,0 +1,215 @@
+//! The receiving side of a partitioned transfer.
+
+use super::staging::Staging;
+use super::{Greeting, LIST_TAG, Partitions, buffer_over, round_tag, until};
+use crate::{Context, Engine, Envelope, Pattern, Process, Request, SharedAddress, Status};
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+use tutti_base::{Class, Error, Result, ensure};
+use tutti_datatype::Buffer;
+
+/// A partitioned receive. Any threads may ask at once whether partitions have arrived.
+pub struct PartitionedReceive(Arc<Shared>);
+
+struct Shared {
+    engine: &'static Engine,
+    buffer: Buffer,
+    partitions: Partitions,
+    /// None for the null process.
+    from: Option<Process>,
+    envelope: Envelope,
+    sender: OnceLock<Result<Sender>>,
+    round: AtomicU32,
+    is_active: AtomicBool,
+    /// The bytes that each partition still lacks. Only the round's future changes them.
+    missing: Box<[AtomicUsize]>,
+}
+
+/// What the greeting said.
+struct Sender {
+    process: Process,
+    context: Context,
+    partitions: Partitions,
+    staging: Option<Staging>,
+}
+
+impl PartitionedReceive {
+    /// Posts the receive for the first partitioned send with this envelope that no other has. It does not wait.
+    pub fn new(
+        engine: &'static Engine,
+        buffer: Buffer,
+        partitions: Partitions,
+        from: Option<Process>,
+        envelope: Envelope,
+    ) -> Result<Self> {
+        assert_eq!(partitions.total(), buffer.len(), "partitions cover their buffer");
+        let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
+        let missing = (0..partitions.count()).map(|_| AtomicUsize::new(0)).collect();
+        let (sender, round, is_active) = Default::default();
+        let shared = Arc::new(Shared { engine, buffer, partitions, from, envelope, sender, round, is_active, missing });
+        if let Some(from) = from {
+            let shared = shared.clone();
+            let meeting = async move {
+                let sender = shared.meet(from).await;
+                shared.sender.get_or_init(|| sender);
+                Ok(())
+            };
+            engine.abandon(engine.spawn(envelope.context, meeting)?)?;
+        }
+        Ok(Self(shared))
+    }
+
+    /// Starts a round, which is over when the whole stream has arrived.
+    pub fn start(&self) -> Result<Request> {
+        let Shared { engine, envelope, .. } = *self.0;
+        let shared = self.0.clone();
+        if shared.from.is_none() {
+            return engine.completed(envelope.context, Ok(Status::NULL));
+        }
+        ensure!(!shared.is_active.load(Acquire), Request, "the partitioned receive is still active; complete it first");
+        let round = shared.round.load(Relaxed).wrapping_add(1);
+        shared.round.store(round, Relaxed);
+        for (index, missing) in shared.missing.iter().enumerate() {
+            missing.store(shared.partitions.bytes(index..index + 1).len(), Relaxed);
+        }
+        shared.is_active.store(true, Release);
+        engine.spawn_with_status(envelope.context, async move {
+            let result = shared.receive_round(round).await;
+            shared.is_active.store(false, Release);
+            result
+        })
+    }
+
+    /// Whether all of a partition has arrived, after some progress if it has not. True when no round is under way.
+    #[inline]
+    pub fn has_arrived(&self, partition: usize) -> Result<bool> {
+        let Shared { engine, partitions, envelope, is_active, missing, sender, .. } = &*self.0;
+        partitions.check(partition)?;
+        let check = || (missing[partition].load(Acquire) == 0 || !is_active.load(Acquire)).then_some(());
+        let has_arrived = engine.try_once(envelope.context.lane(), check).is_some();
+        match sender.get() {
+            Some(Ok(sender)) => self.0.check_total(sender).map(|()| has_arrived),
+            Some(Err(error)) => Err(error.clone()),
+            None => Ok(has_arrived),
+        }
+    }
+
+    /// How its stream is cut.
+    pub fn partitions(&self) -> &Partitions {
+        &self.0.partitions
+    }
+}
+
+impl Shared {
+    async fn fetch<T>(&self, values: &mut [T], envelope: Envelope) -> Result<Status> {
+        // SAFETY: the values are plain numbers, borrowed until the receive is complete.
+        let request = self.engine.start_receive(&unsafe { buffer_over(values as *mut [T]) }, envelope.into())?;
+        self.engine.completion(request).await
+    }
+
+    async fn meet(&self, process: Process) -> Result<Sender> {
+        let mut greeting = [Greeting::default()];
+        self.fetch(&mut greeting, self.envelope).await?;
+        let [Greeting { context, bytes, partitions: count, has_list, staging }] = greeting;
+        let (context, mut partitions) = (Context::from_bits(context), Partitions::even(count, bytes));
+        if has_list != 0 {
+            let mut ends = vec![0_usize; count];
+            self.fetch(&mut ends, Envelope { context, source: 0, tag: LIST_TAG }).await?;
+            partitions = Partitions::from_ends(ends.into());
+        }
+        let block = SharedAddress::from_bits(staging).zip(Staging::footprint(count, bytes));
+        let start = block.map(|(address, footprint)| self.engine.resolve(process, address, footprint)).transpose()?;
+        // SAFETY: the sender keeps the block until every round that it started has been finished here.
+        let staging = start.map(|start| unsafe { Staging::at(start, count, bytes) });
+        Ok(Sender { process, context, partitions, staging })
+    }
+
+    #[inline]
+    fn check_total(&self, sender: &Sender) -> Result<()> {
+        let (sent, wanted, source) = (sender.partitions.total(), self.buffer.len(), self.envelope.source);
+        if sent == wanted {
+            return Ok(());
+        }
+        let class = if sent > wanted { Class::Truncate } else { Class::Count };
+        let cure = "partitions times count must describe the same data on both sides";
+        Err(Error::new(
+            class,
+            format_args!("rank {source} sends {sent} bytes in all, but this side takes {wanted}; {cure}"),
+        ))
+    }
+
+    /// A stream of the wrong length is taken and dropped, so that its sender does not hang.
+    async fn receive_round(&self, round: u32) -> Result<Status> {
+        let sender = until(|| self.sender.get()).await.as_ref().map_err(Error::clone)?;
+        let agreed = self.check_total(sender);
+        match &sender.staging {
+            Some(staging) => self.receive_staged(sender, staging, round, agreed.is_ok()).await,
+            None => self.receive_messages(sender, round, agreed.is_ok()).await?,
+        }
+        let Envelope { source, tag, .. } = self.envelope;
+        agreed.map(|()| Status { source, tag, bytes: self.buffer.len(), cancelled: false })
+    }
+
+    fn credit(&self, bytes: Range<usize>) {
+        for (index, overlap) in self.partitions.overlaps(bytes) {
+            self.missing[index].store(self.missing[index].load(Relaxed) - overlap, Release);
+        }
+        self.engine.note_activity();
+    }
+
+    async fn receive_staged(&self, sender: &Sender, staging: &Staging, round: u32, keep: bool) {
+        let mut awaited: smallvec::SmallVec<[_; 4]> = std::iter::once(0..sender.partitions.count()).collect();
+        until(|| {
+            for range in std::mem::take(&mut awaited) {
+                let mut start = range.start;
+                while start < range.end {
+                    let is_here = staging.has(round, start);
+                    let end =
+                        (start + 1..range.end).find(|&index| staging.has(round, index) != is_here).unwrap_or(range.end);
+                    if !is_here {
+                        awaited.push(start..end);
+                    } else if keep {
+                        staging.get(round, &self.buffer, sender.partitions.bytes(start..end));
+                        self.credit(sender.partitions.bytes(start..end));
+                    }
+                    start = end;
+                }
+            }
+            awaited.is_empty().then_some(())
+        })
+        .await;
+        staging.finish(round);
+        self.engine.wake_one(sender.process);
+    }
+
+    async fn receive_messages(&self, sender: &Sender, round: u32, keep: bool) -> Result<()> {
+        let pattern = Pattern { context: sender.context, source: None, tag: Some(round_tag(round)) };
+        let (mut unclaimed, mut receives, mut result) = (sender.partitions.total(), Vec::new(), Ok(()));
+        until(|| {
+            while let Some(message) = self.engine.claim_message(pattern) {
+                let Status { source, bytes, .. } = message.status();
+                let start = sender.partitions.bytes(source as usize..source as usize).start;
+                unclaimed -= bytes;
+                let buffer = if keep { self.buffer.slice(start, bytes) } else { Buffer::empty() };
+                match self.engine.start_claimed_receive(&buffer, message) {
+                    Ok(request) => receives.push((request, start..start + bytes)),
+                    Err(error) => result = Err(error),
+                }
+            }
+            receives.retain(|(request, bytes)| {
+                match self.engine.take(*request).map(|outcome| outcome.error) {
+                    None => return true,
+                    Some(None) if keep => self.credit(bytes.clone()),
+                    Some(Some(error)) if keep => result = Err(error),
+                    Some(_) => {}
+                }
+                false
+            });
+            (unclaimed == 0 && receives.is_empty()).then_some(())
+        })
+        .await;
+        result
+    }
+}

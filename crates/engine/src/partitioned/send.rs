@@ -1,0 +1,251 @@
+//! The sending side of a partitioned transfer.
+
+use super::staging::Staging;
+use super::{Greeting, LIST_TAG, Partitions, buffer_over, lock, round_tag, until};
+use crate::{Context, Engine, Envelope, Mode, Process, Request, SharedBlock};
+use std::ops::Range;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+use tutti_base::{Error, Result, ensure};
+use tutti_datatype::Buffer;
+
+/// A longer range waits for its receive, and so goes straight into the receiver's buffer.
+const BUFFERED_RANGE: usize = 16 << 10;
+
+/// A partitioned send. Any threads may mark its partitions ready at once.
+pub struct PartitionedSend(Arc<Shared>);
+
+struct Shared {
+    engine: &'static Engine,
+    buffer: Buffer,
+    partitions: Partitions,
+    /// None for the null process.
+    to: Option<Process>,
+    context: Context,
+    staging: Option<(Staging, SharedBlock)>,
+    round: AtomicU32,
+    is_active: AtomicBool,
+    /// Whether the staging area was free when this round started.
+    stages_at_once: AtomicBool,
+    /// The last round in which each partition was marked.
+    marked: Box<[AtomicU32]>,
+    /// Ranges for the pump. The thread that finds `queued` at 0 works it until it is 0 again.
+    queue: Sender<Range<usize>>,
+    queued: AtomicUsize,
+    pump: Mutex<Pump>,
+}
+
+struct Pump {
+    queue: Receiver<Range<usize>>,
+    /// Ranges that wait for the transport, and merge meanwhile.
+    held: Vec<Range<usize>>,
+    sends: Vec<Request>,
+    /// A buffered send that found no room.
+    blocked: Option<Request>,
+    error: Option<Error>,
+}
+
+impl PartitionedSend {
+    /// Introduces the send to its receiver, which matches it by `envelope`. It does not wait.
+    pub fn new(
+        engine: &'static Engine,
+        buffer: Buffer,
+        partitions: Partitions,
+        to: Option<Process>,
+        envelope: Envelope,
+    ) -> Result<Self> {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let (count, bytes) = (partitions.count(), partitions.total());
+        assert_eq!(bytes, buffer.len(), "partitions cover their buffer");
+        let footprint = Staging::footprint(count, bytes).filter(|_| to.is_some_and(|to| engine.shares_memory_with(to)));
+        let block = footprint.map(|footprint| engine.allocate_shared(footprint)).transpose()?;
+        // SAFETY: the block is zeroed, has the footprint, and is kept beside it.
+        let staging = block.map(|block| (unsafe { Staging::at(block.pointer(), count, bytes) }, block));
+        let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
+        let me = engine.me().identity();
+        let context = envelope.context.private(me.job ^ u64::from(me.rank), MADE.fetch_add(1, Relaxed));
+        let (queue, ranges) = channel();
+        let pump = Pump { queue: ranges, held: Vec::new(), sends: Vec::new(), blocked: None, error: None };
+        let marked = (0..count).map(|_| AtomicU32::new(0)).collect();
+        let ((round, is_active, stages_at_once, queued), pump) = (Default::default(), Mutex::new(pump));
+        let shared = Arc::new(Shared {
+            engine,
+            buffer,
+            partitions,
+            to,
+            context,
+            staging,
+            round,
+            is_active,
+            stages_at_once,
+            marked,
+            queue,
+            queued,
+            pump,
+        });
+        if let Some(to) = to {
+            engine.abandon(engine.spawn(context, shared.clone().greet(to, envelope))?)?;
+        }
+        Ok(Self(shared))
+    }
+
+    /// Starts a round, which is over when every partition has been marked ready and has left.
+    pub fn start(&self) -> Result<Request> {
+        let shared = self.0.clone();
+        ensure!(!shared.is_active.load(Acquire), Request, "the partitioned send is still active; complete it first");
+        let round = shared.round.load(Relaxed).wrapping_add(1);
+        shared.round.store(round, Relaxed);
+        let is_free = shared.staging.as_ref().is_some_and(|(staging, _)| staging.lead(round) <= 2);
+        shared.stages_at_once.store(is_free, Relaxed);
+        shared.is_active.store(true, Release);
+        self.0.engine.spawn(self.0.context, async move {
+            let result = shared.finish_round(round).await;
+            shared.is_active.store(false, Release);
+            result
+        })
+    }
+
+    /// Marks partitions ready, and sends them as far as the transport has room. It never waits for the receiver.
+    #[inline]
+    pub fn ready(&self, partitions: Range<usize>) -> Result<()> {
+        let shared = &*self.0;
+        ensure!(shared.is_active.load(Acquire), Request, "the partitioned send is not active; call MPI_Start first");
+        let round = shared.round.load(Relaxed);
+        for index in partitions.clone() {
+            shared.partitions.check(index)?;
+            let is_new = shared.marked[index].load(Relaxed) != round;
+            ensure!(is_new, Arg, "partition {index} is already marked ready; mark each once after every MPI_Start");
+        }
+        if partitions.is_empty() {
+            return Ok(());
+        }
+        match &shared.staging {
+            Some((staging, _)) if shared.stages_at_once.load(Relaxed) => {
+                shared.stage(staging, round, partitions.clone())
+            }
+            _ => shared.enqueue(partitions.clone()),
+        }
+        // The round, and with it the request, may end as soon as the last mark is stored.
+        let engine = shared.engine;
+        shared.marked[partitions].iter().for_each(|mark| mark.store(round, Release));
+        engine.wake_threads();
+        Ok(())
+    }
+
+    /// How its stream is cut.
+    pub fn partitions(&self) -> &Partitions {
+        &self.0.partitions
+    }
+}
+
+impl Drop for PartitionedSend {
+    /// The staging block must outlast the receiver's reading.
+    fn drop(&mut self) {
+        let Shared { engine, context, staging: Some((staging, _)), round, .. } = &*self.0 else { return };
+        let (shared, staging, round) = (self.0.clone(), *staging, round.load(Relaxed));
+        let linger = async move {
+            until(|| (staging.lead(round) == 0).then_some(())).await;
+            drop(shared);
+            Ok(())
+        };
+        if engine.spawn(*context, linger).and_then(|request| engine.abandon(request)).is_err() {
+            std::mem::forget(self.0.clone());
+        }
+    }
+}
+
+impl Shared {
+    async fn greet(self: Arc<Self>, to: Process, envelope: Envelope) -> Result<()> {
+        let ends = self.partitions.ends();
+        let greeting = [Greeting {
+            context: self.context.to_bits(),
+            bytes: self.buffer.len(),
+            partitions: self.partitions.count(),
+            has_list: ends.is_some().into(),
+            staging: self.staging.as_ref().map_or(0, |(_, block)| block.address().to_bits()),
+        }];
+        let send = |buffer: Buffer, envelope| self.engine.start_send(Mode::Standard, &buffer, to, envelope);
+        let list_envelope = Envelope { context: self.context, source: 0, tag: LIST_TAG };
+        // SAFETY: this future keeps both until their sends are complete.
+        let (first, list) = unsafe { (buffer_over(&greeting), ends.map(|ends| buffer_over(ends))) };
+        let sends = [Some(send(first, envelope)), list.map(|list| send(list, list_envelope))];
+        for send in sends.into_iter().flatten().flatten() {
+            self.engine.completion(send).await?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn stage(&self, staging: &Staging, round: u32, partitions: Range<usize>) {
+        staging.put(round, partitions.clone(), &self.buffer, self.partitions.bytes(partitions));
+        self.to.inspect(|&to| self.engine.wake_one(to));
+    }
+
+    #[inline(never)]
+    fn enqueue(&self, partitions: Range<usize>) {
+        self.queue.send(partitions).expect("the pump lives as long as its queue");
+        let mut owed = usize::from(self.queued.fetch_add(1, AcqRel) == 0);
+        while owed > 0 {
+            self.work(&mut lock(&self.pump));
+            owed = self.queued.fetch_sub(owed, AcqRel) - owed;
+        }
+    }
+
+    /// Sends the queued ranges, merged, unless the way is blocked. True if none is left.
+    fn work(&self, pump: &mut Pump) -> bool {
+        let round = self.round.load(Relaxed);
+        pump.held.extend(pump.queue.try_iter());
+        pump.blocked = pump.blocked.filter(|&send| self.engine.peek(send).is_none());
+        if pump.blocked.is_some() || self.staging.as_ref().is_some_and(|(staging, _)| staging.lead(round) > 2) {
+            return pump.held.is_empty();
+        }
+        pump.held.sort_unstable_by_key(|range| range.start);
+        for run in pump.held.chunk_by(|before, after| before.end == after.start) {
+            let partitions = run[0].start..run[run.len() - 1].end;
+            let bytes = self.partitions.bytes(partitions.clone());
+            match (&self.staging, self.to) {
+                (Some((staging, _)), _) => self.stage(staging, round, partitions),
+                (None, Some(to)) if !bytes.is_empty() => {
+                    let mode = if bytes.len() <= BUFFERED_RANGE { Mode::Standard } else { Mode::Synchronous };
+                    let envelope =
+                        Envelope { context: self.context, source: partitions.start as i32, tag: round_tag(round) };
+                    match self.engine.start_send(mode, &self.buffer.slice(bytes.start, bytes.len()), to, envelope) {
+                        Ok(Request::COMPLETE) => {}
+                        Ok(send) => {
+                            pump.sends.push(send);
+                            pump.blocked = (mode == Mode::Standard).then_some(send);
+                        }
+                        Err(error) => pump.error = Some(error),
+                    }
+                }
+                _ => {}
+            }
+        }
+        pump.held.clear();
+        true
+    }
+
+    async fn finish_round(&self, round: u32) -> Result<()> {
+        let (mut marked, uses_pump) = (0, !self.stages_at_once.load(Relaxed));
+        until(|| {
+            marked += self.marked[marked..].iter().take_while(|mark| mark.load(Acquire) == round).count();
+            let is_drained = !uses_pump || self.work(&mut lock(&self.pump));
+            (is_drained && marked == self.marked.len()).then_some(())
+        })
+        .await;
+        if !uses_pump {
+            return Ok(());
+        }
+        let (sends, mut error) = {
+            let pump = &mut *lock(&self.pump);
+            pump.blocked = None;
+            (std::mem::take(&mut pump.sends), pump.error.take())
+        };
+        for send in sends {
+            error = error.or(self.engine.completion(send).await.err());
+        }
+        error.map_or(Ok(()), Err)
+    }
+}
