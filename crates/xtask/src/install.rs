@@ -7,18 +7,20 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub const DEFAULT_PROFILE: &str = "release";
 
-const PACKAGES: [&str; 3] = ["tutti-cli", "tutti-abi-mpich", "tutti-abi-standard"];
+const PACKAGES: [&str; 4] = ["tutti-cli", "tutti-abi-mpich", "tutti-abi-standard", "tutti-fortran"];
 
 /// What Cargo calls each product, where it goes, and its other names there. Those are links: a copy of a library
 /// would be loaded twice, with two states.
-const PRODUCTS: [(&str, &str, &[&str]); 5] = [
+const PRODUCTS: [(&str, &str, &[&str]); 6] = [
     ("libtutti_abi_mpich.so", "lib/libmpi.so.12", &["libmpi.so", "libmpich.so.12", "libmpich.so"]),
     ("libtutti_abi_standard.so", "lib/libmpi_abi.so.1", &["libmpi_abi.so"]),
+    ("libtutti_fortran.so", "lib/libmpifort.so.12", &["libmpifort.so", "libmpichfort.so.12", "libmpichfort.so"]),
     ("mpiexec", "bin/mpiexec", &["mpirun"]),
-    ("mpicc", "bin/mpicc", &["mpicxx", "mpic++", "mpicc_abi", "mpicxx_abi"]),
+    ("mpicc", "bin/mpicc", &["mpicxx", "mpic++", "mpicc_abi", "mpicxx_abi", "mpifort", "mpif90", "mpif77"]),
     ("tutti", "bin/tutti", &[]),
 ];
 
@@ -26,10 +28,11 @@ const PRODUCTS: [(&str, &str, &[&str]); 5] = [
 const MPI_VERSION: &str = "5.0";
 
 /// Each pkg-config module's name, version, compiler flags and library.
-const MODULES: [(&str, &str, &str, &str); 4] = [
+const MODULES: [(&str, &str, &str, &str); 5] = [
     ("tutti", env!("CARGO_PKG_VERSION"), "-I${includedir}", "mpi"),
     ("mpi", MPI_VERSION, "-I${includedir}", "mpi"),
     ("mpich", MPI_VERSION, "-I${includedir}", "mpi"),
+    ("mpi-fort", MPI_VERSION, "-I${includedir}", "mpifort -lmpi"),
     ("mpi_abi", MPI_VERSION, "-I${includedir}/abi -I${includedir}", "mpi_abi"),
 ];
 
@@ -70,6 +73,10 @@ fn install(prefix: &Path, profile: &str) -> Result<()> {
         }
     }
     copy_tree(&root().join("include"), &prefix.join("include"))?;
+    for (path, text) in tutti_fortran_table::sources() {
+        write(text.as_bytes(), &prefix.join(path), 0o644)?;
+    }
+    workspace::run(Command::new(prefix.join("bin/mpifort")).arg("-install-modules"))?;
     for (name, version, flags, library) in MODULES {
         let text = format!(
             "prefix=${{pcfiledir}}/../..\nincludedir=${{prefix}}/include\nlibdir=${{prefix}}/lib\n\n\

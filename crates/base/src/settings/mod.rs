@@ -45,4 +45,5 @@ settings! {
 
     CC: String = "cc", "The C compiler that `mpicc` and `mpicc_abi` run.";
     CXX: String = "c++", "The C++ compiler that `mpicxx` and `mpicxx_abi` run.";
+    FC: String = "gfortran", "The Fortran compiler that `mpifort` runs.";
 }

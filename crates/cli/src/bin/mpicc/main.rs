@@ -1,5 +1,7 @@
 //! The compiler wrappers: one program, which knows by the name it was called which of them it is.
 
+mod modules;
+
 use anyhow::{Context, Result};
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
@@ -19,8 +21,11 @@ struct Language {
     mpich_variable: &'static str,
 }
 
+/// How `mpifort`, `mpif90` and `mpif77` start.
+const FORTRAN: &str = "mpif";
+
 /// The first is also for a wrapper under any other name.
-static LANGUAGES: [Language; 2] = [
+static LANGUAGES: [Language; 3] = [
     Language { wrappers: &["mpicc"], option: "-cc=", setting: &settings::CC, mpich_variable: "MPICH_CC" },
     Language {
         wrappers: &["mpicxx", "mpic++", "mpiCC"],
@@ -28,6 +33,7 @@ static LANGUAGES: [Language; 2] = [
         setting: &settings::CXX,
         mpich_variable: "MPICH_CXX",
     },
+    Language { wrappers: &[FORTRAN], option: "-fc=", setting: &settings::FC, mpich_variable: "MPICH_FC" },
 ];
 
 /// With one of these, the compiler does not link.
@@ -51,9 +57,11 @@ fn wrap(name: &str, words: impl Iterator<Item = OsString>) -> Result<()> {
     let language = known.unwrap_or(&LANGUAGES[0]);
     let mut compiler = language.compiler();
     let (mut show, mut compile_only, mut arguments) = (false, false, Vec::new());
+    let (fortran, mut install_modules) = (name.starts_with(FORTRAN), false);
     for word in words {
         match word.to_str().unwrap_or_default() {
             "-show" | "-link_info" | "-link-info" => show = true,
+            "-install-modules" if fortran => install_modules = true,
             "-compile_info" | "-compile-info" => (show, compile_only) = (true, true),
             text if text.starts_with(language.option) => compiler = text[language.option.len()..].to_owned(),
             // Build systems try Open MPI's spelling first, and move on if it fails and prints nothing.
@@ -69,11 +77,20 @@ fn wrap(name: &str, words: impl Iterator<Item = OsString>) -> Result<()> {
         !compile_only && (show || has_input) && !arguments.iter().any(|word| NO_LINK.iter().any(|flag| word == flag));
 
     let own_path = std::env::current_exe().context("cannot find where Tutti is installed")?;
-    let installation =
-        Installation { prefix: own_path.ancestors().nth(2).unwrap_or(&own_path), standard: name.contains("_abi") };
+    let installation = Installation {
+        prefix: own_path.ancestors().nth(2).unwrap_or(&own_path),
+        standard: name.contains("_abi"),
+        fortran,
+    };
     let words = shlex::split(&compiler).filter(|words| !words.is_empty());
     let words = words.with_context(|| format!("the compiler {compiler:?} is not a command"))?;
-    let mut line: Vec<OsString> = words.into_iter().map(OsString::from).collect();
+    let mut line: Vec<OsString> = words.iter().map(OsString::from).collect();
+    if install_modules {
+        return modules::install(installation.prefix, &words);
+    }
+    if fortran && let Some(folder) = modules::own_folder(installation.prefix, &words)? {
+        line.push(OsString::from_iter([OsStr::new("-I"), folder.as_os_str()]));
+    }
     // Tutti's paths go first, so that another MPI in a directory that the user names cannot be picked up.
     line.extend(installation.include_flags());
     line.extend(links.then(|| installation.search_flag()));
@@ -99,6 +116,7 @@ impl Language {
 struct Installation<'a> {
     prefix: &'a Path,
     standard: bool,
+    fortran: bool,
 }
 
 impl Installation<'_> {
@@ -116,8 +134,12 @@ impl Installation<'_> {
             false => vec![self.flag("-Wl,-rpath,", "lib")],
             true => vec!["-Xlinker".into(), self.flag("-rpath=", "lib")],
         };
-        [run_path, vec!["-Wl,--enable-new-dtags".into(), if self.standard { "-lmpi_abi" } else { "-lmpi" }.into()]]
-            .concat()
+        let libraries = self.fortran.then_some("-lmpifort").into_iter();
+        let libraries = libraries.chain([if self.standard { "-lmpi_abi" } else { "-lmpi" }]);
+        run_path
+            .into_iter()
+            .chain(["-Wl,--enable-new-dtags"].into_iter().chain(libraries).map(OsString::from))
+            .collect()
     }
 
     fn flag(&self, start: &str, folder: &str) -> OsString {
