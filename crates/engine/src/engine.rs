@@ -77,7 +77,7 @@ impl Engine {
             (Node::join(job, peers, rank, Context::LANES)?, job, threaded)
         };
         if settings::SINGLE_COPY.get() {
-            node.offer_single_copy();
+            node.offer_single_copy(client.launcher_process());
         }
         Process::from_identity(Identity { job, job_size: client.size() as u32, rank: rank as u32 });
         Ok(Self {

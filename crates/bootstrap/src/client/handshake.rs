@@ -12,6 +12,8 @@ pub(super) struct Greeted {
     pub connection: Connection,
     pub rank: usize,
     pub welcome: Welcome,
+    /// The process that made the socket, unless that is a network connection.
+    pub launcher: Option<u32>,
 }
 
 /// The request that starts, or starts again, a process's use of MPI.
@@ -28,9 +30,9 @@ pub(super) fn over_descriptor(descriptor: i32, rank: usize, size: usize) -> Resu
         Some((welcome, _)) => {
             let connection = Connection::new(socket, true);
             connection.tell(init())?;
-            Ok(Greeted { connection, rank, welcome })
+            Ok(Greeted { connection, rank, welcome, launcher: Some(launcher) })
         }
-        None => interview(Connection::new(socket, false), rank, size),
+        None => Ok(Greeted { launcher: Some(launcher), ..interview(Connection::new(socket, false), rank, size)? }),
     }
 }
 
@@ -57,5 +59,5 @@ pub(super) fn interview(connection: Connection, rank: usize, size: usize) -> Res
     let nodes = mapping.get("value").and_then(|text| NodeMap::parse(text, size));
     // A launcher that does not say where the ranks are promises no shared memory.
     let nodes = nodes.unwrap_or_else(|| NodeMap::regular(size, 1));
-    Ok(Greeted { connection, rank, welcome: Welcome { job, size, app_number, universe_size, nodes } })
+    Ok(Greeted { connection, rank, welcome: Welcome { job, size, app_number, universe_size, nodes }, launcher: None })
 }

@@ -25,6 +25,7 @@ pub struct Client {
     rank: usize,
     welcome: Welcome,
     spawned: bool,
+    launcher: Option<u32>,
     /// A singleton has none until it spawns or publishes.
     connection: OnceLock<Connection>,
     /// Only a singleton has one.
@@ -49,14 +50,21 @@ impl Client {
         Ok(Self::launched(greeted, std::env::var("PMI_SPAWNED").is_ok_and(|flag| flag != "0")))
     }
 
-    fn launched(Greeted { connection, rank, welcome }: Greeted, spawned: bool) -> Self {
-        Self { rank, welcome, spawned, connection: connection.into(), own_store: None }
+    fn launched(Greeted { connection, rank, welcome, launcher }: Greeted, spawned: bool) -> Self {
+        Self { rank, welcome, spawned, launcher, connection: connection.into(), own_store: None }
     }
 
     fn singleton() -> Self {
         let nodes = NodeMap::regular(1, 1);
         let welcome = Welcome { job: Welcome::new_job_name(), size: 1, app_number: None, universe_size: None, nodes };
-        Self { rank: 0, welcome, spawned: false, connection: OnceLock::new(), own_store: Some(Mutex::default()) }
+        Self {
+            rank: 0,
+            welcome,
+            spawned: false,
+            launcher: None,
+            connection: OnceLock::new(),
+            own_store: Some(Mutex::default()),
+        }
     }
 
     /// This process's rank in its job.
@@ -82,6 +90,11 @@ impl Client {
     /// `MPI_UNIVERSE_SIZE`, if the launcher has an opinion.
     pub fn universe_size(&self) -> Option<usize> {
         self.welcome.universe_size
+    }
+
+    /// The process that this node's ranks descend from. It is not their parent if a script stands between.
+    pub fn launcher_process(&self) -> u32 {
+        self.launcher.unwrap_or_else(std::os::unix::process::parent_id)
     }
 
     /// Where the job's ranks are.

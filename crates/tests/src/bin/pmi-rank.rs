@@ -13,6 +13,7 @@ fn main() -> Result<()> {
         ["abort", code] if client.rank() == client.size() - 1 => client.abort(code.parse().unwrap(), "giving up"),
         ["exit", status] if client.rank() == client.size() - 1 => std::process::exit(status.parse().unwrap()),
         ["abort" | "exit", _] | ["wait"] => client.barrier()?,
+        ["launcher"] => println!("{}", client.launcher_process()),
         ["sleep"] => std::thread::park(),
         ["fail-late"] => {
             client.finalize()?;
@@ -96,7 +97,7 @@ fn spawn_often(client: &Client, rounds: usize) -> Result<()> {
             std::thread::sleep(std::time::Duration::from_micros(200));
         }
     }
-    let descriptors = std::fs::read_dir(format!("/proc/{}/fd", std::os::unix::process::parent_id())).unwrap().count();
+    let descriptors = std::fs::read_dir(format!("/proc/{}/fd", client.launcher_process())).unwrap().count();
     assert!(descriptors < 128 + std::thread::available_parallelism().unwrap().get(), "{descriptors} descriptors");
     Ok(())
 }

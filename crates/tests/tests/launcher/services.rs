@@ -27,6 +27,12 @@ fn a_script_may_run_one_program_after_another() {
 }
 
 #[test]
+fn a_rank_knows_its_launcher_through_a_script() {
+    let job = run(mpiexec("sh -c").args(["\"$0\" launcher; echo $PPID", PMI_RANK])).succeeds();
+    assert!(matches!(job.sorted_lines()[..], [seen, launcher] if seen == launcher), "{job:?}");
+}
+
+#[test]
 fn a_ranks_child_is_a_singleton_or_a_job_of_its_own() {
     assert_eq!(run(&mut mpiexec("-n 2 pmi-rank run pmi-rank exchange")).succeeds().sorted_lines(), ["0/1 None"; 2]);
     let nested = run(mpiexec("pmi-rank run").arg(prefix().join("bin/mpiexec")).args(["-n", "2", PMI_RANK, "exchange"]));

@@ -6,7 +6,7 @@ use super::heap::{Heap, SharedBlock};
 use super::neighbour::Neighbour;
 use super::segment::Segment;
 use super::sleeper::Bedroom;
-use rustix::process::{PTracer, getpid, getppid, set_ptracer};
+use rustix::process::{PTracer, Pid, getpid, set_ptracer};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Arc, OnceLock};
@@ -56,9 +56,9 @@ impl Node {
     }
 
     /// Lets neighbours copy to and from this process's private memory, as far as the system permits.
-    pub fn offer_single_copy(&self) {
+    pub fn offer_single_copy(&self, launcher: u32) {
         // Yama admits only ancestors, and the descendants of one that is named: here, the launcher's.
-        if let Some(launcher) = getppid().filter(|_| self.peers.len() > 1) {
+        if let Some(launcher) = Pid::from_raw(launcher as i32).filter(|_| self.peers.len() > 1) {
             let _ = set_ptracer(PTracer::ProcessID(launcher));
         }
         let (desk, known) = (self.own.desk(), Box::leak(Box::new(self.doorbell.name())));
