@@ -1,6 +1,6 @@
 //! Sessions, which start the engine, and the process sets from which their first groups come.
 
-use crate::{Communicator, Group, Info};
+use crate::{Communicator, Group, Info, SendBuffer};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use tutti_base::{Result, ensure, error};
@@ -102,7 +102,7 @@ struct State {
     thread_level: ThreadLevel,
     memory_kinds: String,
     finalized: AtomicBool,
-    send_buffer: crate::SendBuffer,
+    send_buffer: SendBuffer,
 }
 
 impl Session {
@@ -135,7 +135,7 @@ impl Session {
             thread_level,
             memory_kinds,
             finalized: AtomicBool::new(false),
-            send_buffer: Default::default(),
+            send_buffer: SendBuffer::default(),
         })))
     }
 
@@ -165,7 +165,7 @@ impl Session {
     }
 
     /// Its own buffer for buffered sends.
-    pub fn send_buffer(&self) -> &crate::SendBuffer {
+    pub fn send_buffer(&self) -> &SendBuffer {
         &self.0.send_buffer
     }
 

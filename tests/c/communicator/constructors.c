@@ -65,10 +65,18 @@ static void contexts_differ(void) {
 }
 
 static void mistakes(void) {
-    MPI_Comm made, world = WORLD;
+    MPI_Comm made, early, guarded, world = WORLD;
     MPI_Group group;
     int count;
+    MPI_Comm_dup(WORLD, &early);
     return_errors();
+    CHECK_CLASS(MPI_Comm_split(early, 0, 0, NULL), MPI_ERR_ARG);
+    /* An inherited handler stays when the parent's changes. */
+    MPI_Comm_dup(WORLD, &guarded), MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    CHECK_CLASS(MPI_Comm_split(guarded, 0, 0, NULL), MPI_ERR_ARG);
+    return_errors();
+    CHECK(!MPI_Comm_disconnect(&early) && early == MPI_COMM_NULL && !MPI_Comm_free(&guarded));
+    CHECK_CLASS(MPI_Comm_disconnect(&world), MPI_ERR_COMM);
     MPI_Comm_group(WORLD, &group);
     CHECK_CLASS(MPI_Comm_split(WORLD, -5, 0, &made), MPI_ERR_ARG);
     CHECK_CLASS(MPI_Comm_create_group(WORLD, group, -1, &made), MPI_ERR_TAG);

@@ -31,5 +31,10 @@ int main(void) {
     CHECK_TEXT(hint(hinted, "mpi_assert_no_any_tag"), "true");
     CHECK_TEXT(hint(hinted, "mpi_assert_memory_alloc_kinds"), "system");
     MPI_Info_free(&info), MPI_Comm_free(&hinted), MPI_Comm_free(&plain);
+
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    MPI_Comm_get_name(plain, name, &length), CHECK_TEXT(name, "MPI_COMM_NULL");
+    MPI_Type_get_name(MPI_DATATYPE_NULL, name, &length), CHECK_TEXT(name, "MPI_DATATYPE_NULL");
     return finish();
 }

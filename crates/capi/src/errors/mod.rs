@@ -6,11 +6,11 @@ mod codes;
 pub(crate) use added::{ADDED, LAST_USED_CODE};
 pub use codes::{class_of, code_for, describe};
 
-use crate::objects::{Errhandler, HeldErrhandler, Managed, Object, ObjectKind, comm_self, comm_world};
+use crate::objects::{Comm, Errhandler, HeldErrhandler, Managed, Object, ObjectKind, comm_self, comm_world};
 use crate::{Flavor, Word, lifecycle};
 use std::fmt::Display;
 use tutti_base::Error;
-use tutti_world::{Communicator, Session};
+use tutti_world::Session;
 
 /// The handle whose error handler gets a call's error. It may be invalid.
 #[derive(Clone, Copy)]
@@ -23,13 +23,25 @@ impl Culprit {
     /// That of a call which concerns no object.
     pub const NONE: Self = Self { kind: ObjectKind::Info, handle: 0 };
 
-    /// Its own handler, if it is valid.
+    /// The handler that an object made from it starts with, if it has one to pass on.
+    pub fn inheritance(self, flavor: Flavor) -> Option<HeldErrhandler> {
+        match self.kind {
+            ObjectKind::Comm => Comm::find(self.handle, flavor)?.errhandler(),
+            _ => self.errhandler(flavor),
+        }
+    }
+
+    /// The handler of its errors, if it is valid.
     pub fn errhandler(self, flavor: Flavor) -> Option<HeldErrhandler> {
         fn of<T: Managed>(handle: Word, flavor: Flavor) -> Option<HeldErrhandler> {
             Some(Object::<T>::find(handle, flavor)?.errhandler().unwrap_or_else(HeldErrhandler::fatal))
         }
         match self.kind {
-            ObjectKind::Comm => of::<Communicator>(self.handle, flavor),
+            ObjectKind::Comm => Comm::find(self.handle, flavor).map(|comm| {
+                // As in MPICH, one that never had a handler set or passed on follows MPI_COMM_WORLD's.
+                let followed = || comm_world().filter(|_| !comm.is_predefined())?.errhandler();
+                comm.errhandler().or_else(followed).unwrap_or_else(HeldErrhandler::fatal)
+            }),
             ObjectKind::Session => of::<Session>(self.handle, flavor),
             ObjectKind::Errhandler => Object::find(self.handle, flavor).map(HeldErrhandler::hold),
             _ => None,

@@ -17,6 +17,11 @@ pub fn object<T: Managed>(argument: Argument) -> Result<&'static Object<T>> {
     Object::find(word, flavor).ok_or_else(|| invalid_handle(name, T::KIND, word, flavor))
 }
 
+/// The object that a handle names, or None for the null handle.
+pub fn object_or_null<T: Managed>(argument: Argument) -> Result<Option<&'static Object<T>>> {
+    (!argument.is(T::KIND.null())).then(|| object(argument)).transpose()
+}
+
 #[cold]
 #[inline(never)]
 pub(super) fn invalid_handle(name: &str, kind: ObjectKind, handle: Word, flavor: Flavor) -> Error {
@@ -35,8 +40,7 @@ pub fn committed(argument: Argument) -> Result<&'static Type> {
 
 /// A copy of an info object's hints, or None for `MPI_INFO_NULL`.
 pub fn hints(argument: Argument) -> Result<Option<Info>> {
-    let is_given = !argument.is(ObjectKind::Info.null());
-    is_given.then(|| Ok(lock(object::<SharedInfo>(argument)?).clone())).transpose()
+    Ok(object_or_null::<SharedInfo>(argument)?.map(|info| lock(info).clone()))
 }
 
 /// A handle in the caller's memory.
@@ -123,7 +127,7 @@ pub unsafe fn heir<T: Managed>(argument: Argument, call: &Call) -> Result<New<T>
 impl<T: Managed> New<T> {
     /// Gives `value` a handle, and stores that.
     pub fn create(&self, value: impl Into<T>) -> Result<&'static Object<T>> {
-        let errhandler = self.parent.errhandler(self.flavor).map(|held| held.for_kind(T::KIND)).transpose()?;
+        let errhandler = self.parent.inheritance(self.flavor).map(|held| held.for_kind(T::KIND)).transpose()?;
         let object = Object::create(value.into())?;
         if let Some(errhandler) = errhandler {
             object.set_errhandler(errhandler);

@@ -168,6 +168,12 @@ impl Communicator {
         duplicate
     }
 
+    /// Ends its use. It returns once this process's buffered sends have left and all peers have called it.
+    pub fn disconnect(self) -> Result<()> {
+        self.send_buffer().detach(self.engine())?;
+        self.team.barrier()
+    }
+
     /// [`Communicator::duplicate`] without the topology.
     pub(crate) fn duplicate_groups(&self) -> Self {
         let context = self.context().derive(self.next_sequence(), 0);

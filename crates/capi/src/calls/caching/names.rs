@@ -11,7 +11,8 @@ pub(crate) fn set_name<T: Managed>(object: &Object<T>, name: &OsStr) -> Result<(
     Ok(())
 }
 
-pub(crate) fn get_name<T: Managed>(object: &Object<T>, name: StringOut, length: Out<usize>) -> Result<()> {
-    length.set(name.set(object.given_name().unwrap_or_else(|| T::default_name(object).into())));
+pub(crate) fn get_name<T: Managed>(object: Option<&Object<T>>, name: StringOut, length: Out<usize>) -> Result<()> {
+    let given = object.and_then(Object::given_name);
+    length.set(name.set(given.unwrap_or_else(|| object.map_or(T::KIND.null().name(), T::default_name).into())));
     Ok(())
 }

@@ -107,6 +107,11 @@ pub(crate) fn intercomm_merge(comm: &Comm, high: bool, made: New<Communicator>) 
     deliver(comm.merge(high), None, made)
 }
 
+pub(crate) fn comm_disconnect(comm: Owned<Communicator>) -> Result<()> {
+    // Delete callbacks may still communicate, and `free` refuses a predefined communicator before anyone waits.
+    comm.free()?.disconnect()
+}
+
 pub(crate) fn comm_free(comm: Owned<Communicator>) -> Result<()> {
     comm.free().map(drop)
 }
