@@ -36,6 +36,8 @@ const HEADER: usize = 16;
 const SMALL_CELL: usize = 17 * 64;
 const SMALL_ROOM: usize = SMALL_CELL - HEADER;
 const SMALL_DEPTH: u64 = 64;
+/// About a microsecond, in which most posts arrive.
+const SPINS: u32 = 48;
 const PAGE: usize = 4096;
 
 /// The sizes of a board, which all its ranks must agree on.
@@ -90,6 +92,8 @@ pub struct Board {
     step: Cell<u64>,
     /// A step that every rank is known to have finished.
     finished_by_all: Cell<u64>,
+    /// How often a wait for a post looks at the stamp alone, before it leaves the waiting to the engine.
+    spins: Cell<u32>,
     private: Scratch,
     publisher: Publisher,
 }
@@ -116,6 +120,7 @@ impl Board {
             rank,
             step: Cell::new(1),
             finished_by_all: Cell::new(0),
+            spins: Cell::new(0),
             private: Scratch::new(geometry.large_cell() + fold_spare(geometry.ranks))?,
             publisher: Publisher::default(),
         })
@@ -138,6 +143,12 @@ impl Board {
     /// Whether every rank has left, so that the memory may be freed.
     pub fn is_deserted(&self) -> bool {
         self.departures().load(Ordering::Acquire) == self.geometry.ranks as u64
+    }
+
+    /// Says whether the call whose turn it is has a thread that only waits for it.
+    #[inline]
+    pub fn set_blocking(&self, blocking: bool) {
+        self.spins.set(if blocking && !self.geometry.crowded { SPINS } else { 0 });
     }
 
     /// The most bytes in one post.
@@ -199,9 +210,12 @@ impl Board {
     #[inline]
     pub fn arrival(&self, rank: usize) -> impl Future<Output = usize> {
         let (header, step) = (self.header(rank), self.step.get());
+        let mut spins = self.spins.get();
         poll_fn(move |_| {
-            if header.stamp.load(Ordering::Acquire) >> 1 != step {
-                return Poll::Pending;
+            while header.stamp.load(Ordering::Acquire) >> 1 != step {
+                let Some(fewer) = spins.checked_sub(1) else { return Poll::Pending };
+                spins = fewer;
+                std::hint::spin_loop();
             }
             Poll::Ready(header.note.load(Ordering::Relaxed) as usize)
         })

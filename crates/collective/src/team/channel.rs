@@ -39,7 +39,8 @@ impl<'a> Channel<'a> {
     }
 
     #[inline]
-    pub fn use_board(&mut self, board: &'a Board) {
+    pub fn use_board(&mut self, board: &'a Board, blocking: bool) {
+        board.set_blocking(blocking);
         self.board = Some(board);
     }
 

@@ -20,7 +20,7 @@ impl Team {
         let mut channel = Channel::new(team, call, plan.sequence);
         if let Some(turn) = plan.turn {
             let Some(board) = team.attachment.board_for(turn) else { return team.run_in_turn(plan, call) };
-            channel.use_board(board);
+            channel.use_board(board, true);
         }
         let outcome = dispatch(plan.algorithm.leaf, &channel, call, OnStack(team));
         team.end_turn(plan);
@@ -81,7 +81,7 @@ impl Shared {
                 self.attachment.enter(turn, &channel).await;
             }
             match self.attachment.board() {
-                Some(board) => channel.use_board(board),
+                Some(board) => channel.use_board(board, false),
                 None => algorithm = self.without_board(plan, call).map(algorithm_at),
             }
         }

@@ -1,0 +1,77 @@
+// ranks: 2 5
+// settings: TUTTI_COLL_SHARED_AFTER=0
+/* Many collectives in flight at once, in any order that the standard allows, on communicators that come and go. */
+#include "check.h"
+
+enum { MANY = 150 };
+
+/* Blocking calls fall between nonblocking ones, which outlive their communicator and are completed backwards. */
+static void nonblocking(void) {
+    static int values[MANY];
+    MPI_Request requests[MANY];
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    for (int i = 0; i < MANY; i++) {
+        values[i] = i + rank;
+        if (i % 2) MPI_Iallreduce(MPI_IN_PLACE, &values[i], 1, MPI_INT, MPI_MAX, comm, &requests[i]);
+        else MPI_Ibcast(&values[i], 1, MPI_INT, size - 1, comm, &requests[i]);
+        if (i % 70 == 69) MPI_Barrier(comm);
+    }
+    MPI_Comm_free(&comm);
+    for (int i = MANY - 1; i >= 0; i--) {
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+        CHECK_EQUAL(values[i], i + size - 1);
+    }
+}
+
+/* Each rank starts them in an order of its own. */
+static void persistent(void) {
+    int own[3], sums[3];
+    MPI_Request requests[3];
+    for (int i = 0; i < 3; i++) MPI_Allreduce_init(&own[i], &sums[i], 1, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &requests[i]);
+    for (int round = 0; round < MANY; round++) {
+        for (int i = 0; i < 3; i++) own[i] = round * i + rank;
+        for (int i = 0; i < 3; i++) MPI_Start(&requests[(i + rank) % 3]);
+        MPI_Barrier(WORLD);
+        MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+        for (int i = 0; i < 3; i++) CHECK_EQUAL(sums[i], size * round * i + size * (size - 1) / 2);
+    }
+    for (int i = 0; i < 3; i++) MPI_Request_free(&requests[i]);
+}
+
+/* The root runs ahead, frees the communicator and uses the next, while a slow rank has yet to read. */
+static void freed_under_a_reader(void) {
+    for (int round = 0; round < 10; round++) {
+        MPI_Comm comm;
+        MPI_Comm_dup(WORLD, &comm);
+        for (int i = 0; i < 60; i++) {
+            int value = rank ? -1 : 100 * round + i;
+            if (rank == 1 && i == 50) usleep(3000);
+            MPI_Bcast(&value, 1, MPI_INT, 0, comm);
+            CHECK_EQUAL(value, 100 * round + i);
+        }
+        MPI_Comm_free(&comm);
+    }
+}
+
+/* More busy communicators than may have shared memory. */
+static void beyond_the_boards(void) {
+    static MPI_Comm comms[300];
+    for (int i = 0; i < LENGTH(comms); i++) {
+        MPI_Comm_dup(WORLD, &comms[i]);
+        for (int call = 0, highest; call < 35; call++) {
+            MPI_Allreduce(&(int){i + rank}, &highest, 1, MPI_INT, MPI_MAX, comms[i]);
+            CHECK_EQUAL(highest, i + size - 1);
+        }
+    }
+    for (int i = 0; i < LENGTH(comms); i++) MPI_Comm_free(&comms[i]);
+}
+
+int main(void) {
+    start();
+    nonblocking();
+    persistent();
+    freed_under_a_reader();
+    beyond_the_boards();
+    return finish();
+}
