@@ -1,8 +1,8 @@
 //! Blocks of one length, at a stride or at listed offsets: one loop for each class of length.
 
 use super::copy::{copy_at, copy_ends, copy_long};
-use super::{Isa, directed, versions};
-use crate::layout::Form;
+use super::{Isa, directed, opaque, versions};
+use crate::layout::{Form, Node, Shape};
 use std::ops::Range;
 
 /// Where the children of a node lie.
@@ -14,6 +14,15 @@ pub(crate) enum Places {
 }
 
 impl Places {
+    /// The places and the node of the children, if they are all alike.
+    pub(super) fn of(node: &Node) -> Option<(Self, u32)> {
+        match node.shape {
+            Shape::Strided { child, stride } => Some((Self::Stride(stride), child)),
+            Shape::Gather { child, offsets } => Some((Self::Table(offsets), child)),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_table(self) -> bool {
         matches!(self, Self::Table(_))
     }
@@ -51,17 +60,20 @@ pub(super) struct Run {
     pub packed: *mut u8,
     pub pitch: usize,
     pub count: usize,
+    /// The whole is repeated this many times, `row_stride` apart in memory, and is packed row after row.
+    pub rows: usize,
+    pub row_stride: isize,
 }
 
 impl Run {
     #[inline(always)]
     pub fn strided(memory: *mut u8, stride: isize, packed: *mut u8, pitch: usize, count: usize) -> Self {
-        Self { memory, stride, table: std::ptr::null(), packed, pitch, count }
+        Self { memory, stride, table: std::ptr::null(), packed, pitch, count, rows: 1, row_stride: 0 }
     }
 
     #[inline(always)]
     pub fn listed(memory: *mut u8, table: &[i32], packed: *mut u8, pitch: usize) -> Self {
-        Self { memory, stride: 0, table: table.as_ptr(), packed, pitch, count: table.len() }
+        Self { memory, stride: 0, table: table.as_ptr(), packed, pitch, count: table.len(), rows: 1, row_stride: 0 }
     }
 
     /// Leaves out the first `blocks`.
@@ -90,20 +102,28 @@ trait Class {
     /// Whether wider vectors help.
     const WIDE: bool;
     /// How many blocks a turn of the loop moves.
-    const UNROLL: usize = 4;
+    const UNROLL: usize = 1;
+    /// The one length of block, if it is so short that several are best packed by one store.
+    const TINY: Option<usize> = None;
     unsafe fn copy(from: *const u8, to: *mut u8, length: usize);
 }
 
-struct Exactly<const WIDTH: usize>;
+/// One move, or two in ascending order, which lets the processor merge the stores.
+struct Exactly<const WIDTH: usize, const REST: usize = 0>;
 struct UpToTwice<const WIDTH: usize>;
 struct Long;
 
-impl<const WIDTH: usize> Class for Exactly<WIDTH> {
+impl<const WIDTH: usize, const REST: usize> Class for Exactly<WIDTH, REST> {
     const WIDE: bool = WIDTH > 16;
+    const UNROLL: usize = if WIDTH + REST <= 8 { 4 } else { 1 };
+    const TINY: Option<usize> = if matches!((WIDTH, REST), (4 | 8, 0)) { Some(WIDTH) } else { None };
     #[inline(always)]
     unsafe fn copy(from: *const u8, to: *mut u8, _: usize) {
-        // SAFETY: the length is `WIDTH`.
-        unsafe { copy_at::<WIDTH>(from, to, 0) }
+        // SAFETY: the length is `WIDTH + REST`.
+        unsafe {
+            copy_at::<WIDTH>(from, to, 0);
+            copy_at::<REST>(from, to, WIDTH);
+        }
     }
 }
 
@@ -118,7 +138,6 @@ impl<const WIDTH: usize> Class for UpToTwice<WIDTH> {
 
 impl Class for Long {
     const WIDE: bool = true;
-    const UNROLL: usize = 1;
     #[inline(always)]
     unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
         // SAFETY: the length is over 64.
@@ -127,21 +146,106 @@ impl Class for Long {
 }
 
 #[inline(always)]
+unsafe fn move_block<C: Class, const TABLE: bool, const PACK: bool>(run: &Run, index: usize, length: usize) {
+    // SAFETY: the caller keeps `index` below the count, and vouches for the run.
+    unsafe {
+        let (from, to) = directed::<PACK, _>(run.place::<TABLE>(index), run.packed.add(index * run.pitch));
+        C::copy(from, to, length);
+    }
+}
+
+/// Moves one turn's blocks from the front of the run, and takes them off.
+#[inline(always)]
+unsafe fn move_step<C: Class, const TABLE: bool, const PACK: bool>(run: &mut Run, length: usize) {
+    for index in 0..C::UNROLL {
+        // SAFETY: the caller makes sure that the run has that many.
+        unsafe { move_block::<C, TABLE, PACK>(run, index, length) };
+    }
+    run.advance(C::UNROLL);
+    run.count = opaque(run.count);
+}
+
+#[inline(always)]
 unsafe fn move_blocks<C: Class, const TABLE: bool, const PACK: bool>(run: &Run, length: usize) {
-    let mut run = *run;
+    let mut row = *run;
+    while row.rows > 0 {
+        // SAFETY: the caller vouches for every row.
+        unsafe { move_row::<C, TABLE, PACK>(row, length) };
+        row.memory = row.memory.wrapping_offset(row.row_stride);
+        row.packed = row.packed.wrapping_add(row.count * row.pitch);
+        row.rows = opaque(row.rows - 1);
+    }
+}
+
+#[inline(always)]
+unsafe fn move_row<C: Class, const TABLE: bool, const PACK: bool>(mut run: Run, length: usize) {
     // SAFETY: only blocks of the run are moved, and the caller vouches for those.
     unsafe {
-        while run.count >= C::UNROLL {
-            for index in 0..C::UNROLL {
-                let (from, to) = directed::<PACK, _>(run.place::<TABLE>(index), run.packed.add(index * run.pitch));
-                C::copy(from, to, length);
+        #[cfg(target_arch = "x86_64")]
+        if const { PACK && C::TINY.is_some() } && C::TINY == Some(run.pitch) {
+            gather_tiny::<C, TABLE>(&mut run);
+        }
+        if const { !PACK && matches!(C::TINY, Some(4)) } && run.pitch == 4 {
+            scatter_words::<TABLE>(&mut run);
+        }
+        // Processors follow a stride of a few cache lines badly. A prefetch is no access, so it may pass the end.
+        #[cfg(target_arch = "x86_64")]
+        if const { !TABLE && C::UNROLL == 1 } && (65..512).contains(&run.stride.unsigned_abs()) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            while run.count > 0 {
+                _mm_prefetch::<_MM_HINT_T0>(run.place::<false>(16).cast());
+                move_step::<C, TABLE, PACK>(&mut run, length);
             }
-            run.advance(C::UNROLL);
+        }
+        while run.count >= C::UNROLL {
+            move_step::<C, TABLE, PACK>(&mut run, length);
         }
         for index in 0..run.count % C::UNROLL {
-            let (from, to) = directed::<PACK, _>(run.place::<TABLE>(index), run.packed.add(index * run.pitch));
-            C::copy(from, to, length);
+            move_block::<C, TABLE, PACK>(&run, index, length);
         }
+    }
+}
+
+/// Packs the front of a run of 4- or 8-byte blocks through vectors, and takes it off.
+///
+/// Plain loads beat the gather instructions on AMD's processors, and on Intel's that have the Downfall mitigation.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn gather_tiny<C: Class, const TABLE: bool>(run: &mut Run) {
+    use std::arch::x86_64::*;
+    let width = C::TINY.unwrap_or(8);
+    while run.count >= 8 {
+        for first in (0..8).step_by(16 / width) {
+            // SAFETY: these are blocks of the run, which are `width` long and packed with no gaps.
+            unsafe {
+                let (short, long) = (
+                    |index| _mm_loadu_si32(run.place::<TABLE>(first + index)),
+                    |index| _mm_loadu_si64(run.place::<TABLE>(first + index)),
+                );
+                let (low, high) = match width {
+                    4 => (_mm_unpacklo_epi32(short(0), short(1)), _mm_unpacklo_epi32(short(2), short(3))),
+                    _ => (long(0), long(1)),
+                };
+                _mm_storeu_si128(run.packed.add(first * width).cast(), _mm_unpacklo_epi64(low, high));
+            }
+        }
+        run.advance(8);
+    }
+}
+
+/// Unpacks the front of a run of 4-byte blocks with one load for two, and takes it off.
+#[inline(always)]
+unsafe fn scatter_words<const TABLE: bool>(run: &mut Run) {
+    while run.count >= 8 {
+        for first in [0, 2, 4, 6] {
+            // SAFETY: these are blocks of the run, which are 4 bytes long and packed with no gaps.
+            unsafe {
+                let both = run.packed.add(4 * first).cast::<u64>().read_unaligned();
+                run.place::<TABLE>(first).cast::<u32>().write_unaligned(both as u32);
+                run.place::<TABLE>(first + 1).cast::<u32>().write_unaligned((both >> 32) as u32);
+            }
+        }
+        run.advance(8);
     }
 }
 
@@ -180,11 +284,14 @@ impl Mover {
             4 => both::<Exactly<4>>,
             5..8 => both::<UpToTwice<4>>,
             8 => both::<Exactly<8>>,
+            12 => both::<Exactly<8, 4>>,
             9..16 => both::<UpToTwice<8>>,
             16 => both::<Exactly<16>>,
-            24 => both::<Exactly<24>>,
+            24 => both::<Exactly<16, 8>>,
             17..32 => both::<UpToTwice<16>>,
             32 => both::<Exactly<32>>,
+            40 => both::<Exactly<32, 8>>,
+            48 => both::<Exactly<32, 16>>,
             33..=64 => both::<UpToTwice<32>>,
             _ => both::<Long>,
         };
@@ -199,8 +306,8 @@ impl Mover {
     /// # Safety
     /// Every block of `run` must be valid on both sides, and the run listed or strided as this was made for.
     #[inline(always)]
-    pub(super) unsafe fn run<const PACK: bool>(&self, run: Run) {
+    pub(super) unsafe fn run<const PACK: bool>(&self, run: &Run) {
         // SAFETY: the loop suits the length, and the caller vouches for the rest.
-        unsafe { self.loops[usize::from(PACK)](&run, self.length) }
+        unsafe { self.loops[usize::from(PACK)](run, self.length) }
     }
 }

@@ -64,25 +64,40 @@ pub(super) unsafe fn copy_short(from: *const u8, to: *mut u8, bytes: usize) {
     }
 }
 
+/// Copies 64 bytes. Left to itself, the compiler stores the upper half first, which is slower.
+#[inline(always)]
+unsafe fn copy_line(from: *const u8, to: *mut u8, at: usize) {
+    // SAFETY: the caller vouches for `at + 64` bytes.
+    unsafe {
+        copy_at::<32>(from, to, at);
+        copy_at::<32>(from, to, at + 32);
+    }
+}
+
 /// Copies at least 64 bytes.
 #[inline(always)]
 pub(super) unsafe fn copy_long(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: every move ends at or before `bytes`.
     unsafe {
         if bytes <= 128 {
-            return copy_ends::<64>(from, to, bytes);
+            copy_line(from, to, 0);
+            return copy_line(from, to, bytes - 64);
         }
-        copy_at::<64>(from, to, 0);
+        copy_at::<32>(from, to, 0);
         // From here on each store lies within one cache line.
-        let mut at = 64 - to.addr() % 64;
+        let mut at = 32 - to.addr() % 32;
         while at + 128 < bytes {
-            copy_at::<64>(from, to, at);
-            copy_at::<64>(from, to, at + 64);
+            copy_line(from, to, at);
+            copy_line(from, to, at + 64);
             at += 128;
         }
         if at + 64 < bytes {
-            copy_at::<64>(from, to, at);
+            copy_line(from, to, at);
+            at += 64;
         }
-        copy_at::<64>(from, to, bytes - 64);
+        if at + 32 < bytes {
+            copy_at::<32>(from, to, at);
+        }
+        copy_at::<32>(from, to, bytes - 32);
     }
 }

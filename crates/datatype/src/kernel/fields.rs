@@ -1,10 +1,11 @@
 //! Children of a few short regions each.
 //!
-//! Where the processor can, one masked shuffle moves several regions. Otherwise a batch of children moves one field
-//! at a time, so that each loop has a fixed length of block and no branches.
+//! Where the processor can, one masked shuffle moves several regions. Small structs at a stride have loops of their
+//! own. Otherwise a batch of children moves one field at a time, so that each loop has one length and no branches.
 
 use super::Isa;
 use super::blocks::{Mover, Places, Run};
+use super::record::Record;
 #[cfg(target_arch = "x86_64")]
 use super::shuffle::Shuffle;
 use crate::layout::{Cursor, Form, Placed};
@@ -15,7 +16,7 @@ const MOST_FIELDS: usize = 16;
 /// Longer regions gain nothing from batches.
 const LONGEST_MEAN_FIELD: usize = 128;
 /// A batch's cache lines stay in the first-level cache from its first field to its last.
-const BATCH: usize = 32;
+const BATCH: usize = 64;
 
 #[derive(Debug)]
 pub(crate) struct Fields {
@@ -23,6 +24,7 @@ pub(crate) struct Fields {
     size: usize,
     /// Each region's offset in a child, and its loop.
     fields: SmallVec<[(isize, Mover); 4]>,
+    record: Option<Record>,
     #[cfg(target_arch = "x86_64")]
     shuffle: Option<Shuffle>,
 }
@@ -47,6 +49,7 @@ impl Fields {
                 .iter()
                 .map(|&(offset, length)| (offset, Mover::new(length, places.is_table(), isa)))
                 .collect(),
+            record: if count > 1 && !places.is_table() { Record::new(&regions) } else { None },
             #[cfg(target_arch = "x86_64")]
             shuffle,
         })
@@ -54,7 +57,7 @@ impl Fields {
 
     #[inline]
     pub(super) fn fewest_children(&self) -> usize {
-        self.fields.len().min(4)
+        if self.record.is_some() { 1 } else { self.fields.len().min(4) }
     }
 
     /// # Safety
@@ -72,12 +75,18 @@ impl Fields {
             // SAFETY: it was made for these children, and the caller vouches for them.
             unsafe { shuffle.take::<PACK>(&mut run) };
         }
+        if let Some(record) = &self.record {
+            // SAFETY: it was made for these children, at a stride.
+            return unsafe { record.run::<PACK>(&run) };
+        }
         while run.count > 0 {
             let count = if self.fields.len() == 1 { run.count } else { run.count.min(BATCH) };
             let mut packed = run.packed;
             for (offset, mover) in &self.fields {
                 // SAFETY: these are one region of each child in the batch.
-                unsafe { mover.run::<PACK>(Run { memory: run.memory.wrapping_offset(*offset), packed, count, ..run }) };
+                unsafe {
+                    mover.run::<PACK>(&Run { memory: run.memory.wrapping_offset(*offset), packed, count, ..run })
+                };
                 packed = packed.wrapping_add(mover.length());
             }
             run.advance(count);

@@ -3,46 +3,52 @@
 use super::blocks::{Mover, Run};
 use super::copy::{copy_at, copy_bytes, copy_ends};
 use super::{Isa, directed, versions};
-use crate::layout::{Form, Node};
+use crate::layout::Form;
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Blocks are cut into equal pieces if that makes at most this many of each, on average.
 const MOST_PIECES: usize = 3;
+const USES_BEFORE_PIECES: usize = 4;
 
 type Loop = unsafe fn(*mut u8, &[i32], &[u32], *mut u8);
 
 #[derive(Debug)]
 pub(crate) struct Ragged {
-    offsets: usize,
+    /// Its parts of the form's lists.
+    offsets: Range<usize>,
     starts: usize,
-    method: Method,
-}
-
-#[derive(Debug)]
-enum Method {
-    /// Every block is a few times the shortest, as when a gather's neighbours have merged: a gather of the pieces.
-    Pieces(Box<[i32]>, Mover),
     /// The loops that unpack and pack.
-    Whole([Loop; 2]),
+    loops: [Loop; 2],
+    shortest: Mover,
+    /// Where every block is a few times the shortest, as when a gather's neighbours have merged, a gather of such
+    /// pieces is faster. Listing them costs about as much as moving them, so that waits until the type is reused.
+    pieces: OnceLock<Option<Box<[i32]>>>,
+    blocks_moved: AtomicUsize,
 }
 
 impl Ragged {
-    pub(super) fn new(form: &Form, node: &Node, offsets: usize, starts: usize, isa: Isa) -> Self {
-        let (offset_table, start_table) =
-            (&form.offsets[offsets..][..node.count], &form.starts[starts..][..=node.count]);
-        let shortest = start_table.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or(1);
-        let method = match pieces(offset_table, start_table, shortest) {
-            Some(table) => Method::Pieces(table, Mover::new(shortest as usize, true, isa)),
-            None => Method::Whole(match shortest {
-                0..2 => both::<1>(isa),
-                2..4 => both::<2>(isa),
-                4..8 => both::<4>(isa),
-                8..16 => both::<8>(isa),
-                16..32 => both::<16>(isa),
-                _ => both::<32>(isa),
-            }),
+    pub(super) fn new(form: &Form, count: usize, offsets: usize, starts: usize, isa: Isa) -> Self {
+        let table = &form.starts[starts..][..=count];
+        let shortest = table.iter().zip(&table[1..]).fold(u32::MAX, |least, (start, end)| least.min(end - start));
+        let loops = match shortest {
+            0..2 => both::<1>(isa),
+            2..4 => both::<2>(isa),
+            4..8 => both::<4>(isa),
+            8..16 => both::<8>(isa),
+            16..32 => both::<16>(isa),
+            _ => both::<32>(isa),
         };
-        Self { offsets, starts, method }
+        let shortest = Mover::new(shortest as usize, true, isa);
+        Self {
+            offsets: offsets..offsets + count,
+            starts,
+            loops,
+            shortest,
+            pieces: OnceLock::new(),
+            blocks_moved: AtomicUsize::new(0),
+        }
     }
 
     /// # Safety
@@ -54,16 +60,22 @@ impl Ragged {
         children: Range<usize>,
         packed: *mut u8,
     ) {
-        let starts = &form.starts[self.starts..][children.start..=children.end];
+        let (offsets, length) = (&form.offsets[self.offsets.clone()], self.shortest.length());
+        let starts = &form.starts[self.starts..][..=offsets.len()];
+        if self.pieces.get().is_none()
+            && self.blocks_moved.fetch_add(children.len(), Ordering::Relaxed) >= USES_BEFORE_PIECES * offsets.len()
+        {
+            self.pieces.get_or_init(|| pieces(offsets, starts, length));
+        }
         // SAFETY: either way, exactly the children's bytes move.
         unsafe {
-            match &self.method {
-                Method::Pieces(table, mover) => {
-                    let pieces = starts[0] as usize / mover.length()..starts[children.len()] as usize / mover.length();
-                    mover.run::<PACK>(Run::listed(memory, &table[pieces], packed, mover.length()));
+            match self.pieces.get() {
+                Some(Some(table)) => {
+                    let pieces = starts[children.start] as usize / length..starts[children.end] as usize / length;
+                    self.shortest.run::<PACK>(&Run::listed(memory, &table[pieces], packed, length));
                 }
-                Method::Whole(loops) => {
-                    loops[usize::from(PACK)](memory, &form.offsets[self.offsets..][children], starts, packed)
+                _ => {
+                    self.loops[usize::from(PACK)](memory, &offsets[children.clone()], &starts[children.start..], packed)
                 }
             }
         }
@@ -71,32 +83,18 @@ impl Ragged {
 }
 
 /// The offsets of pieces of `length` bytes, if all blocks are made of few enough of them.
-fn pieces(offsets: &[i32], starts: &[u32], length: u32) -> Option<Box<[i32]>> {
-    let total = (starts[offsets.len()] / length) as usize;
-    if total > MOST_PIECES * offsets.len() || length > 64 {
+fn pieces(offsets: &[i32], starts: &[u32], length: usize) -> Option<Box<[i32]>> {
+    let total = starts[offsets.len()] as usize / length;
+    if total > MOST_PIECES * offsets.len()
+        || length > 64
+        || starts.iter().any(|&start| !(start as usize).is_multiple_of(length))
+    {
         return None;
     }
-    // Dividing by multiplying is exact for multiples of `length`, and anything else fails the check below.
-    let reciprocal = (1_u64 << 32).div_ceil(length.into());
-    let (mut table, mut filled, step) = (vec![0; total + 4], 0, length as i32);
-    for (&offset, &end) in offsets.iter().zip(&starts[1..]) {
-        let next = ((u64::from(end) * reciprocal) >> 32) as usize;
-        if next * length as usize != end as usize || next > total {
-            return None;
-        }
-        offset.checked_add(i32::try_from((next - filled) * length as usize).ok()?)?;
-        // Four are written whether or not the block has them, so that short blocks take no branch.
-        let mut offset = offset;
-        loop {
-            table[filled..filled + 4].copy_from_slice(&[0, 1, 2, 3].map(|piece| offset.wrapping_add(piece * step)));
-            if filled + 4 >= next {
-                break;
-            }
-            (filled, offset) = (filled + 4, offset + 4 * step);
-        }
-        filled = next;
+    let mut table = Vec::with_capacity(total);
+    for (&offset, block) in offsets.iter().zip(starts.windows(2)) {
+        table.extend((offset..offset.checked_add_unsigned(block[1] - block[0])?).step_by(length));
     }
-    table.truncate(total);
     Some(table.into())
 }
 

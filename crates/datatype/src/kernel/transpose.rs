@@ -91,7 +91,7 @@ impl Transpose {
                         BAND.min(self.rows - row),
                     );
                     // SAFETY: these are some rows of one of the columns.
-                    unsafe { self.column.run::<PACK>(run) };
+                    unsafe { self.column.run::<PACK>(&run) };
                 }
             }
         }

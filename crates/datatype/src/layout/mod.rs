@@ -30,7 +30,7 @@ pub struct Layout {
 
 impl Layout {
     fn new(form: Form, item: Placed, array: Placed, extent: isize, isa: Isa) -> Self {
-        let kernels = form.nodes.iter().map(|node| Kernel::choose(&form, node, isa)).collect();
+        let kernels = Kernel::for_each_node(&form, isa);
         Self { form, item, array, extent, kernels }
     }
 

@@ -1,5 +1,6 @@
 //! Sizes and bounds, by the standard's rules and in checked arithmetic.
 
+use super::constructor::with_blocks;
 use super::{Constructor, Integers, Lengths};
 use crate::{Family, Predefined};
 use tutti_base::{Error, Result, ensure, error};
@@ -135,17 +136,11 @@ impl Bounds {
     }
 
     fn indexed(self, lengths: &Lengths, displacements: &Integers, unit: i64) -> Option<Self> {
-        let (mut count, mut lowest, mut highest) = (0_i64, i64::MAX, i64::MIN);
         // Displacements in extents are scaled once, at the end.
-        let (step, scale) = if unit == self.extent() { (1, unit) } else { (self.extent(), 1) };
-        for (index, first) in displacements.iter().enumerate() {
-            let length = lengths.get(index);
-            if length > 0 {
-                let last = first.checked_add((length - 1).checked_mul(step)?)?;
-                let (low, high) = if step < 0 { (last, first) } else { (first, last) };
-                (count, lowest, highest) = (count.checked_add(length)?, lowest.min(low), highest.max(high));
-            }
-        }
+        let ((count, lowest, highest), scale) = match unit == self.extent() {
+            true => (with_blocks!(lengths, displacements, |blocks| reach(blocks, 1))?, unit),
+            false => (with_blocks!(lengths, displacements, |blocks| reach(blocks, self.extent()))?, 1),
+        };
         if count == 0 {
             return Some(Self::default());
         }
@@ -184,6 +179,18 @@ impl Bounds {
     }
 }
 
+/// The number of copies in blocks whose copies lie `step` apart, and the lowest and highest place of one.
+#[inline(always)]
+fn reach(blocks: impl Iterator<Item = (i64, i64)>, step: i64) -> Option<(i64, i64, i64)> {
+    let (mut count, mut lowest, mut highest) = (0_i64, i64::MAX, i64::MIN);
+    for (length, first) in blocks.filter(|&(length, _)| length > 0) {
+        let last = first.checked_add((length - 1).checked_mul(step)?)?;
+        let (low, high) = if step < 0 { (last, first) } else { (first, last) };
+        (count, lowest, highest) = (count.checked_add(length)?, lowest.min(low), highest.max(high));
+    }
+    Some((count, lowest, highest))
+}
+
 fn check_lengths(lengths: &Lengths, displacements: &Integers) -> Result<()> {
     match lengths {
         Lengths::Same(length) => not_negative(*length, "blocklength"),
@@ -193,11 +200,9 @@ fn check_lengths(lengths: &Lengths, displacements: &Integers) -> Result<()> {
 
 fn check_each_length(lengths: &Integers, displacements: &Integers) -> Result<()> {
     ensure!(lengths.len() == displacements.len(), Arg, "there must be one displacement for each block");
-    if lengths.iter().fold(0, |signs, length| signs | length) >= 0 {
+    if matches!(lengths, Integers::Narrow(lengths) if lengths.iter().fold(0, |signs, length| signs | length) >= 0) {
         return Ok(());
     }
-    lengths
-        .iter()
-        .enumerate()
-        .try_for_each(|(index, length)| not_negative(length, &format!("the length of block {index}")))
+    let negative = lengths.iter().enumerate().find(|&(_, length)| length < 0);
+    negative.map_or(Ok(()), |(index, length)| not_negative(length, &format!("the length of block {index}")))
 }

@@ -76,13 +76,37 @@ pub enum Lengths {
 
 impl Lengths {
     #[inline]
-    pub(super) fn get(&self, index: usize) -> i64 {
+    pub(crate) fn get(&self, index: usize) -> i64 {
         match self {
             Self::Same(length) => *length,
             Self::Each(lengths) => lengths.get(index),
         }
     }
 }
+
+/// Evaluates `$body` with `$blocks` as an iterator over pairs of a length and a displacement.
+///
+/// Long lists are committed for a single message, so the usual widths get loops that need not ask at each block.
+macro_rules! with_blocks {
+    ($lengths:expr, $displacements:expr, |$blocks:ident| $body:expr) => {
+        match ($lengths, $displacements) {
+            (Lengths::Each(Integers::Narrow(lengths)), Integers::Narrow(displacements)) => {
+                let $blocks =
+                    lengths.iter().zip(displacements).map(|(&length, &at)| (i64::from(length), i64::from(at)));
+                $body
+            }
+            (&Lengths::Same(length), Integers::Narrow(displacements)) => {
+                let $blocks = displacements.iter().map(|&at| (length, i64::from(at)));
+                $body
+            }
+            (lengths, displacements) => {
+                let $blocks = (0..displacements.len()).map(|index| (lengths.get(index), displacements.get(index)));
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_blocks;
 
 /// What a stride or a displacement counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

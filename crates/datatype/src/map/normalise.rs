@@ -2,7 +2,8 @@
 //!
 //! Offsets wrap here: the bounds were checked at construction, and an offset that holds no data does not matter.
 
-use super::{Constructor, Datatype, Integers};
+use super::constructor::with_blocks;
+use super::{Constructor, Datatype, Integers, Lengths};
 use crate::kernel::Isa;
 use crate::layout::{Builder, Piece};
 use crate::{Family, Layout, Predefined};
@@ -76,10 +77,10 @@ impl Walk {
                 let unit = unit.bytes(inner);
                 match self.piece(inner).as_block() {
                     Some((start, size)) if size as isize == inner.extent() => {
-                        self.builder.blocks((0..displacements.len()).map(|index| {
-                            let offset = displacements.get(index).wrapping_mul(unit) as isize;
-                            (offset.wrapping_add(start), lengths.get(index) as usize * size)
-                        }))
+                        let in_bytes = move |(length, at): (i64, i64)| {
+                            ((at.wrapping_mul(unit) as isize).wrapping_add(start), length as usize * size)
+                        };
+                        with_blocks!(lengths, displacements, |blocks| self.builder.blocks(blocks.map(in_bytes)))
                     }
                     _ => self.rows(displacements, unit, |index| (lengths.get(index), inner)),
                 }

@@ -52,7 +52,7 @@ fn copies_of_every_length_and_alignment() {
 #[test]
 fn blocks_of_every_length() {
     for length in (1..=66).chain([127, 128, 129, 200, 700, 4200]) {
-        for stride in [length + 1, length + 4, 2 * length, -length, 0] {
+        for stride in [length + 1, length + 4, 2 * length, 3 * length, 4 * length, -length, 0] {
             check(&Datatype::BYTE.vector(71, length, stride).unwrap(), 1, "Blocks|Fields");
         }
         check(&scattered(&[length; 37]), 2, "Blocks");
@@ -88,6 +88,29 @@ fn small_structs() {
         let gather =
             Constructor::Indexed { lengths: Lengths::Same(1), displacements, unit: Unit::Extents, inner: item };
         check(&Datatype::new(gather).unwrap(), 1, "Fields");
+    }
+}
+
+#[test]
+fn records_of_every_few_moves() {
+    let lengths = [1, 2, 3, 4, 7, 8, 12, 16, 24, 40];
+    for pick in 0..lengths.len().pow(3) {
+        let fields = [1, 10, 100].map(|place| lengths[pick / place % 10]);
+        for fields in [&fields[..], &fields[1..]].into_iter().take(if pick % 10 == 0 { 2 } else { 1 }) {
+            let item = scattered(fields);
+            let places = Model::of(&item).places(5);
+            layouts(&item).for_each(|layout| check_transfer(&layout, &places, 0..places.len()));
+        }
+    }
+}
+
+#[test]
+fn rows_of_blocks() {
+    for length in [4, 8, 16, 40, 300] {
+        let rows = [Datatype::BYTE.vector(21, length, 2 * length + 64).unwrap(), scattered(&[length; 19])];
+        for row in rows {
+            check(&row.vector(7, 1, 2).unwrap(), 2, "Rows");
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A type map as the standard defines it: a plain list of elements. And random types to hold to it.
 
-use crate::{Axis, Constructor, Datatype, Distribution, Family, Lengths, Order, Predefined, Share, Unit};
+use crate::{Axis, Constructor, Datatype, Distribution, Family, Integers, Lengths, Order, Predefined, Share, Unit};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -27,11 +27,7 @@ impl Model {
             }
             Constructor::Indexed { lengths, displacements, unit, .. } => {
                 for (index, displacement) in displacements.iter().enumerate() {
-                    let length = match lengths {
-                        Lengths::Same(length) => *length,
-                        Lengths::Each(lengths) => lengths.get(index),
-                    };
-                    model.add(&inner[0], length, displacement * scale(unit));
+                    model.add(&inner[0], lengths.get(index), displacement * scale(unit));
                 }
             }
             Constructor::Struct { lengths, displacements, .. } => {
@@ -134,6 +130,15 @@ pub fn any_datatype() -> impl Strategy<Value = Datatype> {
     })
 }
 
+/// Lists of either width, by their length.
+fn list(values: impl ExactSizeIterator<Item = i64>) -> Integers {
+    if values.len().is_multiple_of(3) {
+        values.collect()
+    } else {
+        Integers::Narrow(values.map(|value| value as i32).collect())
+    }
+}
+
 fn any_constructor(inner: BoxedStrategy<Datatype>) -> impl Strategy<Value = Constructor> {
     let (unit, order) = (select(vec![Unit::Extents, Unit::Bytes]), select(vec![Order::C, Order::Fortran]));
     let count = prop_oneof![0..4_i64, 1..24_i64];
@@ -161,14 +166,9 @@ fn any_constructor(inner: BoxedStrategy<Datatype>) -> impl Strategy<Value = Cons
             |(blocks, same, unit, inner)| {
                 let lengths = match blocks.first() {
                     Some(&(length, _)) if same => Lengths::Same(length),
-                    _ => Lengths::Each(blocks.iter().map(|block| block.0).collect()),
+                    _ => Lengths::Each(list(blocks.iter().map(|block| block.0))),
                 };
-                Constructor::Indexed {
-                    lengths,
-                    displacements: blocks.iter().map(|block| block.1).collect(),
-                    unit,
-                    inner,
-                }
+                Constructor::Indexed { lengths, displacements: list(blocks.iter().map(|block| block.1)), unit, inner }
             }
         ),
         vec((0..4_i64, -16..80_i64, inner.clone()), 0..4).prop_map(|fields| Datatype::structure(fields)
