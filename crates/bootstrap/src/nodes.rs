@@ -1,5 +1,6 @@
 //! Which ranks run on which node.
 
+use std::collections::HashMap;
 use std::fmt;
 
 /// `nodes` nodes in a row, from `first_node` on, each take the next `ranks_per_node` ranks.
@@ -29,6 +30,38 @@ impl NodeMap {
         let nodes = size.div_ceil(ranks_per_node).max(1);
         let block = Block { first_node: 0, nodes, ranks_per_node };
         Self { blocks: vec![(0, block)], period: nodes * ranks_per_node, size }
+    }
+
+    /// `size` ranks dealt out by `runs`, each some machine's id and a number of ranks, over and over.
+    ///
+    /// Nodes are numbered in the order of their first rank; the second result is the id of each.
+    pub fn cycling(runs: impl IntoIterator<Item = (usize, usize)>, size: usize) -> (Self, Vec<usize>) {
+        let (mut numbers, mut ids, mut merged, mut period) = (HashMap::new(), Vec::new(), Vec::new(), 0usize);
+        for (id, count) in runs.into_iter().filter(|&(_, count)| count > 0) {
+            if period >= size {
+                break;
+            }
+            let node = *numbers.entry(id).or_insert(ids.len());
+            ids.extend((node == ids.len()).then_some(id));
+            let count = count.min(size - period);
+            match merged.last_mut() {
+                Some((_, last, ranks)) if *last == node => *ranks += count,
+                _ => merged.push((period, node, count)),
+            }
+            period += count;
+        }
+        let mut blocks: Vec<(usize, Block)> = Vec::new();
+        for (start, node, ranks_per_node) in merged {
+            match blocks.last_mut() {
+                Some((_, block))
+                    if block.first_node + block.nodes == node && block.ranks_per_node == ranks_per_node =>
+                {
+                    block.nodes += 1;
+                }
+                _ => blocks.push((start, Block { first_node: node, nodes: 1, ranks_per_node })),
+            }
+        }
+        (if ids.len() > 1 { Self { blocks, period, size } } else { Self::regular(size, size) }, ids)
     }
 
     /// Reads a mapping such as `(vector,(0,4,2),(4,1,1))` for a job of `size` ranks.
@@ -102,12 +135,21 @@ mod tests {
     fn a_huge_job_is_answered_by_arithmetic() {
         let map = NodeMap::parse("(vector,(0,10000000,128))", 1_280_000_000).unwrap();
         assert_eq!(map, NodeMap::regular(1_280_000_000, 128));
+        assert_eq!(NodeMap::cycling((0..1000).map(|id| (id * 7, 100)), 100_000).0, NodeMap::regular(100_000, 100));
         assert_eq!(map.node_of(1_279_999_999), 9_999_999);
         assert!(map.ranks_on(5).eq(640..768));
     }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn runs_are_dealt_out_in_order(runs in prop::collection::vec((5..9usize, 1..4usize), 1..8), size in 1..40usize) {
+            let (map, ids) = NodeMap::cycling(runs.iter().copied(), size);
+            let list = runs.iter().flat_map(|&(id, count)| std::iter::repeat_n(id, count)).cycle().take(size);
+            prop_assert!((0..size).map(|rank| ids[map.node_of(rank)]).eq(list));
+            prop_assert_eq!(map.node_count(), ids.len());
+        }
 
         #[test]
         fn it_agrees_with_a_list(blocks in prop::collection::vec((0..5usize, 1..4usize, 1..4usize), 1..4), size in 1..60usize) {

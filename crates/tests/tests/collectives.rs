@@ -35,7 +35,9 @@ fn a_plug_in_applies_to_an_unmodified_program_and_is_listed() {
     let mut program = unmodified_program(folder.path());
     program.env("TUTTI_COLL_PLUGINS", plugin.file_name().unwrap());
     run(&mut program).succeeds().prints("shifts: registered by the user");
-    run(program.env("TUTTI_COLL_ALGORITHMS", "alltoall=bruck")).succeeds().prints("bruck: forced by TUTTI_COLL_ALGORITHMS");
+    run(program.env("TUTTI_COLL_ALGORITHMS", "alltoall=bruck"))
+        .succeeds()
+        .prints("bruck: forced by TUTTI_COLL_ALGORITHMS");
     run(tool("tutti").arg("info").env("TUTTI_COLL_PLUGINS", plugin)).succeeds().prints("shifts").prints("rabenseifner");
 }
 

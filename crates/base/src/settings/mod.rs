@@ -43,6 +43,15 @@ settings! {
         "The number of collective calls after which a communicator on one node gets shared memory for them. \
          Every 16 KiB in a call counts as one more call.";
 
+    REMOTE_SHELL: String = "ssh -x -T -o BatchMode=yes",
+        "How `mpiexec` runs a command on another host. It adds the host's name and the command as two arguments.";
+    LAUNCH_FANOUT: usize = "32",
+        "How many hosts `mpiexec` contacts itself. Each of them contacts as many more, and so on.";
+    HOST_TIMEOUT: usize = "20",
+        "The seconds of silence after which `mpiexec` takes a host for dead, and ends the job.";
+    PMIX_LIBRARY: String = "",
+        "The PMIx client library to load under a launcher that speaks only PMIx. By default, `libpmix.so.2`.";
+
     CC: String = "cc", "The C compiler that `mpicc` and `mpicc_abi` run.";
     CXX: String = "c++", "The C++ compiler that `mpicxx` and `mpicxx_abi` run.";
     FC: String = "gfortran", "The Fortran compiler that `mpifort` runs.";

@@ -2,7 +2,7 @@
 
 use tutti_base::{Result, error};
 
-/// What a rank leaves in `PMI_FD` or `PMI_PORT` for its children. MPICH, too, reads this descriptor as no launcher.
+/// What a rank leaves in `PMI_FD`, `PMI_PORT` or `PMIX_RANK` for its children. To MPICH, too, it is no descriptor.
 pub(super) const TAKEN: &str = "-1";
 
 /// How to reach the launcher.
@@ -14,12 +14,14 @@ pub(super) enum Launcher {
     Descriptor { descriptor: i32, rank: usize, size: usize },
     /// It listens at `host:port`, and knows this process by `id`.
     Port { address: String, id: usize },
+    /// Through the PMIx library.
+    Pmix,
 }
 
 /// Launchers with other protocols, by a variable that holds the size of their job.
 const FOREIGN: [(&str, &str, &str); 4] = [
-    ("OMPI_COMM_WORLD_SIZE", "Open MPI's mpirun", "start it with Tutti's mpiexec"),
-    ("SLURM_STEP_NUM_TASKS", "srun without PMI", "use `srun --mpi=pmi2` or Tutti's mpiexec"),
+    ("OMPI_COMM_WORLD_SIZE", "Open MPI's mpirun without PMIx", "start it with Tutti's mpiexec"),
+    ("SLURM_STEP_NUM_TASKS", "srun without PMI", "use `srun --mpi=pmi2`, `srun --mpi=pmix` or Tutti's mpiexec"),
     ("PALS_LOCAL_SIZE", "Cray's PALS", "start it with Tutti's mpiexec"),
     ("PMI_SIZE", "a launcher that set neither PMI_FD nor PMI_PORT", "start it with Tutti's mpiexec"),
 ];
@@ -39,20 +41,17 @@ pub(super) fn discover(variable: impl Fn(&str) -> Option<String>) -> Result<Laun
         return Ok(Launcher::Port { address, id: number("PMI_ID")? as usize });
     }
 
-    // The child of a rank inherits what Slurm and PMI told that rank, but Open MPI's variables are its own.
-    let child_of_rank = descriptor.is_some() || port.is_some();
-    let foreign = if child_of_rank { &FOREIGN[..1] } else { &FOREIGN[..] };
-    let refuse = |launcher: &str, cure: &str| {
-        Err(error!(Other, "this process was started by {launcher}, so Tutti cannot find the other ranks; {cure}"))
-    };
-    if let Some((_, launcher, cure)) = foreign.iter().find(|(size, ..)| number(size).is_ok_and(|size| size > 1)) {
-        return refuse(launcher, cure);
+    let pmix = variable("PMIX_RANK");
+    if pmix.as_ref().is_some_and(|rank| rank != TAKEN) && variable("PMIX_NAMESPACE").is_some() {
+        return Ok(Launcher::Pmix);
     }
-    let known_to_be_alone = foreign.iter().any(|(size, ..)| variable(size).is_some());
-    if variable("PMIX_RANK").is_some() && !child_of_rank && !known_to_be_alone {
-        return refuse("a launcher that speaks only PMIx", "start it with Tutti's mpiexec");
+    let child_of_rank = [descriptor, port, pmix].iter().flatten().any(|value| value == TAKEN);
+    match FOREIGN.iter().find(|(size, ..)| !child_of_rank && number(size).is_ok_and(|size| size > 1)) {
+        Some((_, launcher, cure)) => {
+            Err(error!(Other, "this process was started by {launcher}, so Tutti cannot find the other ranks; {cure}"))
+        }
+        None => Ok(Launcher::Absent),
     }
-    Ok(Launcher::Absent)
 }
 
 #[cfg(test)]
@@ -70,12 +69,14 @@ mod tests {
         assert_eq!(launcher, Launcher::Descriptor { descriptor: 9, rank: 1, size: 2 });
         let launcher = with("PMI_FD=-1 PMI_PORT=localhost:7 PMI_ID=3").unwrap();
         assert_eq!(launcher, Launcher::Port { address: "localhost:7".into(), id: 3 });
+        assert_eq!(with("PMI_FD=-1 PMIX_RANK=0 PMIX_NAMESPACE=a OMPI_COMM_WORLD_SIZE=2").unwrap(), Launcher::Pmix);
     }
 
     #[test]
     fn a_process_that_is_alone_is_a_singleton() {
         let child_of_rank = "PMI_FD=-1 PMI_RANK=1 PMI_SIZE=2 SLURM_STEP_NUM_TASKS=2";
-        for environment in ["", "SLURM_NTASKS=8", "SLURM_STEP_NUM_TASKS=1 PMIX_RANK=0", child_of_rank] {
+        let child_under_pmix = "PMIX_RANK=-1 PMIX_NAMESPACE=a OMPI_COMM_WORLD_SIZE=2";
+        for environment in ["", "SLURM_NTASKS=8", "SLURM_STEP_NUM_TASKS=1", child_of_rank, child_under_pmix] {
             assert_eq!(with(environment).unwrap(), Launcher::Absent, "{environment}");
         }
     }
@@ -83,10 +84,8 @@ mod tests {
     #[test]
     fn a_foreign_launcher_is_named() {
         for (environment, word) in [
-            ("OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=0", "Open MPI"),
-            ("OMPI_COMM_WORLD_SIZE=2 PMI_FD=-1", "Open MPI"),
+            ("OMPI_COMM_WORLD_SIZE=2", "Open MPI"),
             ("SLURM_STEP_NUM_TASKS=2", "--mpi=pmi2"),
-            ("PMIX_RANK=0", "PMIx"),
             ("PMI_RANK=1 PMI_SIZE=2", "PMI_FD"),
             ("PMI_FD=5 PMI_SIZE=2", "PMI_RANK"),
         ] {

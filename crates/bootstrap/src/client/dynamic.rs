@@ -1,7 +1,7 @@
 //! Spawning jobs and publishing names, for which a singleton first starts a launcher of its own.
 
 use super::connection::Connection;
-use super::{Client, handshake, lock, process};
+use super::{Client, SECRET_KEY, Store, handshake, lock, process};
 use crate::wire::{ADOPT_OPTION, Message, Program, Spawn, escape};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -17,7 +17,9 @@ impl Client {
         let any = programs.iter().any(|program| program.processes > 0);
         ensure!(any, Spawn, "there is no process to spawn; ask for at least one");
         let connection = self.launcher()?;
-        let entries = entries.iter().map(|(key, value)| super::entry(key, value)).collect::<Result<_>>()?;
+        let secret = self.get(SECRET_KEY).ok();
+        let entries = entries.iter().copied().chain(secret.as_deref().map(|secret| (SECRET_KEY, secret)));
+        let entries = entries.map(|(key, value)| super::entry(key, value)).collect::<Result<_>>()?;
         let directory = connection.native.then(|| std::env::current_dir().unwrap_or_else(|_| ".".into()));
         let reply = connection.exchange(&Spawn { programs: programs.to_vec(), entries, directory }.encode()?)?;
         reply.refusal().map_or(Ok(()), |reason| Err(error!(Spawn, "{reason}")))
@@ -58,7 +60,10 @@ impl Client {
         if let Some(connection) = self.connection.get() {
             return Ok(connection);
         }
-        let _one_thread_starts_it = self.own_store.as_ref().map(lock);
+        let Store::Own(store) = &self.store else {
+            return Err(error!(UnsupportedOperation, "under PMIx, Tutti cannot spawn or publish; use Tutti's mpiexec"));
+        };
+        let _one_thread_starts_it = lock(store);
         match self.connection.get() {
             Some(connection) => Ok(connection),
             None => start_launcher().map(|connection| self.connection.get_or_init(|| connection)),

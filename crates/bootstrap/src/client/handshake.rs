@@ -23,7 +23,6 @@ pub(super) fn init() -> Message {
 
 pub(super) fn over_descriptor(descriptor: i32, rank: usize, size: usize) -> Result<Greeted> {
     let (socket, launcher) = process::take_socket(descriptor)?;
-    process::mark_taken("PMI_FD");
     // Another launcher, started by a rank of Tutti's, passes that rank's welcome on without knowing it.
     let welcome = std::env::var(Welcome::VARIABLE).ok().and_then(|text| Welcome::decode(&text).ok());
     match welcome.filter(|&(_, author)| author == launcher) {
@@ -39,7 +38,6 @@ pub(super) fn over_descriptor(descriptor: i32, rank: usize, size: usize) -> Resu
 pub(super) fn over_port(address: &str, id: usize) -> Result<Greeted> {
     let stream = TcpStream::connect(address).and_then(|stream| stream.set_nodelay(true).map(|()| stream));
     let stream = stream.map_err(|cause| error!(Other, "cannot reach the launcher at PMI_PORT={address}: {cause}"))?;
-    process::mark_taken("PMI_PORT");
     let connection = Connection::new(stream.into(), false);
     connection.call(Message::new("initack").with("pmiid", id))?;
     let size = connection.receive()?.field("size")?;

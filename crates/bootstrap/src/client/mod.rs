@@ -4,20 +4,35 @@ mod connection;
 mod discovery;
 mod dynamic;
 mod handshake;
+mod pmix;
 mod process;
 #[cfg(test)]
 mod tests;
 
 use crate::NodeMap;
-use crate::wire::{KEY_LIMIT, Message, VALUE_LIMIT, Welcome, escape};
+use crate::wire::{KEY_LIMIT, Message, VALUE_LIMIT, Welcome, escape, unescape};
 use connection::Connection;
 use discovery::Launcher;
 use handshake::Greeted;
+use pmix::Pmix;
+use rustix::rand::{GetRandomFlags, getrandom};
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use tutti_base::{Result, ensure, error};
+
+const SECRET_KEY: &str = "tutti-secret";
+
+/// Who keeps the job's keys and values.
+#[derive(Debug)]
+enum Store {
+    /// A singleton does so itself.
+    Own(Mutex<HashMap<String, String>>),
+    /// The launcher at the other end of the connection.
+    Pmi,
+    Pmix(Box<Pmix>),
+}
 
 /// This process's place in its job, and a key-value store that the job shares.
 #[derive(Debug)]
@@ -26,10 +41,9 @@ pub struct Client {
     welcome: Welcome,
     spawned: bool,
     launcher: Option<u32>,
-    /// A singleton has none until it spawns or publishes.
+    /// A singleton has none until it spawns or publishes, and under PMIx there never is one.
     connection: OnceLock<Connection>,
-    /// Only a singleton has one.
-    own_store: Option<Mutex<HashMap<String, String>>>,
+    store: Store,
 }
 
 impl Client {
@@ -41,30 +55,48 @@ impl Client {
         let launcher = discovery::discover(|name| std::env::var(name).ok())?;
         let again = CONNECTED.fetch_or(launcher != Launcher::Absent, Ordering::Relaxed);
         ensure!(!again, Other, "this process has already used its one connection to the launcher");
-        let greeted = match launcher {
-            Launcher::Absent => return Ok(Self::singleton()),
-            Launcher::Descriptor { descriptor, rank, size } => handshake::over_descriptor(descriptor, rank, size)?,
-            Launcher::Port { address, id } => handshake::over_port(&address, id)?,
+        let spawned = std::env::var("PMI_SPAWNED").is_ok_and(|flag| flag != "0");
+        let client = match launcher {
+            Launcher::Absent => return Self::singleton().with_secret(),
+            Launcher::Descriptor { descriptor, rank, size } => {
+                Self::launched(handshake::over_descriptor(descriptor, rank, size)?, spawned)
+            }
+            Launcher::Port { address, id } => Self::launched(handshake::over_port(&address, id)?, spawned),
+            Launcher::Pmix => {
+                let pmix = Box::new(Pmix::connect()?);
+                Self { rank: pmix.rank(), welcome: pmix.welcome()?, store: Store::Pmix(pmix), ..Self::singleton() }
+            }
         };
+        process::mark_taken();
         process::buffer_by_line();
-        Ok(Self::launched(greeted, std::env::var("PMI_SPAWNED").is_ok_and(|flag| flag != "0")))
+        client.with_secret()
     }
 
     fn launched(Greeted { connection, rank, welcome, launcher }: Greeted, spawned: bool) -> Self {
-        Self { rank, welcome, spawned, launcher, connection: connection.into(), own_store: None }
+        Self { rank, welcome, spawned, launcher, connection: connection.into(), store: Store::Pmi }
     }
 
     fn singleton() -> Self {
         let nodes = NodeMap::regular(1, 1);
         let welcome = Welcome { job: Welcome::new_job_name(), size: 1, app_number: None, universe_size: None, nodes };
-        Self {
-            rank: 0,
-            welcome,
-            spawned: false,
-            launcher: None,
-            connection: OnceLock::new(),
-            own_store: Some(Mutex::default()),
+        let store = Store::Own(Mutex::default());
+        Self { rank: 0, welcome, spawned: false, launcher: None, connection: OnceLock::new(), store }
+    }
+
+    /// Rank 0 makes the secret up, unless the job has its parent's.
+    fn with_secret(self) -> Result<Self> {
+        if self.rank == 0 && !self.spawned {
+            let mut secret = [0; 32];
+            getrandom(&mut secret, GetRandomFlags::empty()).map_err(|cause| error!(Other, "getrandom: {cause}"))?;
+            self.put(SECRET_KEY, &escape(secret))?;
         }
+        Ok(self)
+    }
+
+    /// Random bytes that only this job and those spawned from it know. It is a [`get`](Client::get), so it needs a
+    /// barrier first. The secret is in no command line or environment, and is as safe as the launcher's own links.
+    pub fn secret(&self) -> Result<[u8; 32]> {
+        unescape(&self.get(SECRET_KEY)?).try_into().map_err(|_| error!(Other, "the launcher garbled the job's secret"))
     }
 
     /// This process's rank in its job.
@@ -104,42 +136,61 @@ impl Client {
 
     /// Stores any text under a key that no other rank uses. Every rank can read it after the next barrier.
     pub fn put(&self, key: &str, value: &str) -> Result<()> {
-        let (wire_key, wire_value) = entry(key, value)?;
-        if let Some(store) = &self.own_store {
-            lock(store).insert(key.to_owned(), value.to_owned());
-            return Ok(());
+        let (key, value) = entry(key, value)?;
+        match &self.store {
+            Store::Own(store) => {
+                lock(store).insert(key, value);
+                Ok(())
+            }
+            Store::Pmi => {
+                let request = Message::new("put").with("kvsname", self.job_name()).with("key", key);
+                self.connection.wait().post(request.with("value", value))
+            }
+            Store::Pmix(pmix) => pmix.put(&key, &value),
         }
-        let request = Message::new("put").with("kvsname", self.job_name()).with("key", wire_key);
-        self.connection.wait().post(request.with("value", wire_value))
     }
 
     /// Sleeps until every rank of the job has called it.
     pub fn barrier(&self) -> Result<()> {
-        if self.own_store.is_some() {
-            return Ok(());
+        match &self.store {
+            Store::Own(_) => Ok(()),
+            Store::Pmi => self.connection.wait().call(Message::new("barrier_in")).map(drop),
+            Store::Pmix(pmix) => pmix.barrier(),
         }
-        self.connection.wait().call(Message::new("barrier_in")).map(drop)
     }
 
     /// What a rank [`put`](Client::put) under `key`. It costs a round trip to the launcher.
     pub fn get(&self, key: &str) -> Result<String> {
-        let missing = || error!(Other, "no rank of this job has stored {key:?}");
-        if let Some(store) = &self.own_store {
-            return lock(store).get(key).cloned().ok_or_else(missing);
-        }
-        let request = Message::new("get").with("kvsname", self.job_name()).with("key", escape(key));
-        let reply = self.connection.wait().exchange(&[request])?;
-        if reply.refusal().is_some() { Err(missing()) } else { reply.text("value") }
+        let word = match &self.store {
+            Store::Own(store) => lock(store).get(&escape(key)).cloned(),
+            Store::Pmi => {
+                let request = Message::new("get").with("kvsname", self.job_name()).with("key", escape(key));
+                let reply = self.connection.wait().exchange(&[request])?;
+                reply.field("value").ok().filter(|_| reply.refusal().is_none())
+            }
+            Store::Pmix(pmix) => pmix.get(&escape(key)),
+        };
+        let word = word.ok_or_else(|| error!(Other, "no rank of this job has stored {key:?}"))?;
+        Ok(String::from_utf8_lossy(&unescape(&word)).into_owned())
     }
 
     /// Tells the launcher that this process may now exit without harm to the others.
     pub fn finalize(&self) -> Result<()> {
-        self.connection.get().map_or(Ok(()), |connection| connection.tell(Message::new("finalize")))
+        match &self.store {
+            Store::Pmix(pmix) => pmix.finalize(),
+            _ => self.connection.get().map_or(Ok(()), |connection| connection.tell(Message::new("finalize"))),
+        }
     }
 
     /// Takes back a [`finalize`](Client::finalize), for a new session.
     pub fn reopen(&self) -> Result<()> {
-        self.connection.get().map_or(Ok(()), |connection| connection.tell(handshake::init()))
+        let Store::Pmix(pmix) = &self.store else {
+            return self.connection.get().map_or(Ok(()), |connection| connection.tell(handshake::init()));
+        };
+        process::replace_variable("PMIX_RANK", &self.rank.to_string());
+        let outcome = pmix.reopen();
+        process::mark_taken();
+        outcome
     }
 
     /// Prints `message`, unless it is empty, and ends the whole job with `code` as its status.
@@ -151,6 +202,9 @@ impl Client {
         if let Some(connection) = self.connection.get() {
             // If the launcher is gone, so is the job.
             _ = connection.interrupt(&Message::new("abort").with("exitcode", code).with("message", "abort"));
+        }
+        if let Store::Pmix(pmix) = &self.store {
+            pmix.abort(exit_status(code).into());
         }
         process::exit_at_once(exit_status(code))
     }

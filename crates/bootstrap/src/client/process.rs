@@ -1,4 +1,4 @@
-//! What the client does to its own process. All of the crate's `unsafe` is here.
+//! What the client does to its own process. Apart from PMIx's, all of the crate's `unsafe` is here.
 
 use super::discovery::TAKEN;
 use rustix::io::{FdFlags, fcntl_setfd};
@@ -35,11 +35,19 @@ pub(super) fn take_socket(descriptor: i32) -> Result<(OwnedFd, u32)> {
     Ok((socket, peer.pid as u32))
 }
 
-/// Tells this process's children that the connection in `variable`, which is set, is not for them.
-pub(super) fn mark_taken(variable: &str) {
+/// Tells this process's children that no launcher's connection is for them.
+pub(super) fn mark_taken() {
+    ["PMI_FD", "PMI_PORT", "PMIX_RANK"].into_iter().for_each(|variable| replace_variable(variable, TAKEN));
+}
+
+/// Changes a variable, if it is set.
+pub(super) fn replace_variable(variable: &str, value: &str) {
+    if std::env::var_os(variable).is_none() {
+        return;
+    }
     // SAFETY: for a variable that exists, the C library only swaps one pointer and frees no inherited string,
     // so a thread that reads the environment meanwhile sees the old value or the new.
-    unsafe { std::env::set_var(variable, TAKEN) };
+    unsafe { std::env::set_var(variable, value) };
 }
 
 /// Makes C's standard streams act as on a terminal, although they are pipes to the launcher: a line shows when it

@@ -63,6 +63,8 @@ fn a_singleton_keeps_its_own_store() {
     client.barrier().unwrap();
     assert_eq!((client.size(), client.get("key").unwrap().as_str()), (1, ""));
     assert!(client.get("other").is_err() && client.put("key", &"x".repeat(VALUE_LIMIT)).is_err());
+    let secret = || Client::singleton().with_secret().unwrap().secret().unwrap();
+    assert_ne!(secret(), secret());
     assert_ne!(client.job_name(), Client::singleton().job_name());
 }
 

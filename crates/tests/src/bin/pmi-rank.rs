@@ -14,6 +14,19 @@ fn main() -> Result<()> {
         ["exit", status] if client.rank() == client.size() - 1 => std::process::exit(status.parse().unwrap()),
         ["abort" | "exit", _] | ["wait"] => client.barrier()?,
         ["launcher"] => println!("{}", client.launcher_process()),
+        ["secret", ref depth @ ..] => {
+            client.barrier()?;
+            println!("{:x?}", client.secret()?);
+            if let (0, [_, deeper @ ..]) = (client.rank(), depth) {
+                client.spawn(&[myself(&[&["secret"], deeper].concat(), 2)], &[])?;
+            }
+        }
+        ["node"] => println!("{} on {}", client.rank(), client.nodes().node_of(client.rank())),
+        ["reopen"] => {
+            client.finalize()?;
+            client.reopen()?;
+            exchange(&client)?;
+        }
         ["sleep"] => std::thread::park(),
         ["fail-late"] => {
             client.finalize()?;
@@ -49,9 +62,7 @@ fn exchange(client: &Client) -> Result<()> {
     client.barrier()?;
     let next = (client.rank() + 1) % client.size();
     assert_eq!(client.get(&format!("key {next}"))?, value(next));
-    assert!(
-        client.nodes().ranks_on(0).eq(0..client.size()) && Client::connect().is_ok() == client.app_number().is_none()
-    );
+    assert!(Client::connect().is_ok() == client.app_number().is_none());
     println!("{}/{} {:?}", client.rank(), client.size(), client.app_number());
     Ok(())
 }

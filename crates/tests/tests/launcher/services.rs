@@ -55,6 +55,20 @@ fn a_request_that_makes_no_sense_ends_the_job() {
 }
 
 #[test]
+fn a_job_shares_its_secret_with_its_descendants_alone() {
+    let secrets = |job: Outcome| Vec::from_iter(job.succeeds().output.lines().map(str::to_owned));
+    let (first, second) =
+        (secrets(run(&mut mpiexec("-n 2 pmi-rank secret and more"))), secrets(singleton(&["secret", "and"])));
+    assert!(first == [&*first[0]; 6] && second == [&*second[0]; 3] && first[0] != second[0], "{first:?} {second:?}");
+}
+
+#[test]
+fn a_missing_pmix_library_is_named() {
+    let variables = [("PMIX_RANK", "0"), ("PMIX_NAMESPACE", "job"), ("TUTTI_PMIX_LIBRARY", "/no/libpmix.so")];
+    run(Command::new(PMI_RANK).arg("exchange").envs(variables)).exits_with(1).prints("/no/libpmix.so");
+}
+
+#[test]
 fn names_are_published_and_withdrawn() {
     run(&mut mpiexec("-n 3 pmi-rank names")).succeeds();
     singleton(&["names"]).succeeds();
