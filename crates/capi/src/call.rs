@@ -49,6 +49,14 @@ pub unsafe fn enter_inline<A: Abi>(name: &'static str, caller: Caller, wrapper: 
     run(Call::new(name, A::FLAVOR, caller), move |call| unsafe { wrapper(call, words) })
 }
 
+/// Runs `name`, an extension of MPICH's that Tutti does not offer. Its arguments are never read.
+#[cold]
+#[inline(never)]
+pub fn refuse(name: &'static str) -> i32 {
+    let error = error!(UnsupportedOperation, "Tutti does not offer this extension of MPICH; build or run without it");
+    errors::raise(name, Flavor::Mpich, Culprit::NONE, error)
+}
+
 #[inline(never)]
 unsafe fn run_shared(call: Call, wrapper: Wrapper, words: &[Word]) -> i32 {
     // SAFETY: that of `enter`.
@@ -62,6 +70,12 @@ fn run(call: Call, work: impl FnOnce(&Call) -> Result<()>) -> i32 {
         Ok(()) => 0,
         Err(error) => errors::raise(name, flavor, call.culprit.get(), error),
     }
+}
+
+/// A wrapper's `N` words. One check here spares each index its own, with the relocation for its panic's location.
+#[inline(always)]
+pub(crate) fn exactly<const N: usize>(words: &[Word]) -> &[Word; N] {
+    words.first_chunk().expect("the exports and the wrappers come from the same table")
 }
 
 #[cold]

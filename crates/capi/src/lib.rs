@@ -13,7 +13,7 @@ pub mod objects;
 pub mod prelude;
 
 pub use abi::{Abi, Constant, Flavor, Mpich, Standard, Word};
-pub use call::{Call, Caller, enter, enter_inline};
+pub use call::{Call, Caller, enter, enter_inline, refuse};
 
 /// The constants of `mpi.h`, generated from the API table.
 pub mod constants {
@@ -25,6 +25,7 @@ pub mod constants {
 #[doc(hidden)]
 #[allow(unsafe_op_in_unsafe_fn, unused_variables, clippy::all)]
 pub mod wrappers {
+    use crate::call::exactly;
     use crate::prelude::*;
     use crate::{kinds, lifecycle};
     include!(concat!(env!("OUT_DIR"), "/wrappers.rs"));

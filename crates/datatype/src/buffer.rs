@@ -51,7 +51,8 @@ impl Buffer {
                 Some(basic) if basic.size() == basic.extent() => {
                     Ok(Self::from_raw(address, total(count, basic.size())?))
                 }
-                _ => Self::with_gaps(address, count, datatype),
+                // Taken apart and rebuilt, so that a caller can keep the common case above in registers.
+                _ => Self::with_gaps(address, count, datatype).map(|gapped| Self { ..gapped }),
             }
         }
     }

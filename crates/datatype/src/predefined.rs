@@ -103,7 +103,7 @@ predefined! {
     Unsigned "MPI_UNSIGNED" Integer, Unsigned(4), 4;
     Long "MPI_LONG" Integer, Signed(8), 4;
     UnsignedLong "MPI_UNSIGNED_LONG" Integer, Unsigned(8), 4;
-    LongLong "MPI_LONG_LONG" Integer, Signed(8), 8;
+    LongLong "MPI_LONG_LONG_INT" Integer, Signed(8), 8;
     UnsignedLongLong "MPI_UNSIGNED_LONG_LONG" Integer, Unsigned(8), 8;
     Int8 "MPI_INT8_T" Integer, Signed(1), 1;
     Int16 "MPI_INT16_T" Integer, Signed(2), 2;
@@ -134,7 +134,7 @@ predefined! {
     Real4 "MPI_REAL4" Real, Single, 4;
     Real8 "MPI_REAL8" Real, Double, 8;
     Real16 "MPI_REAL16" Real, Quad, 16;
-    CFloatComplex "MPI_C_FLOAT_COMPLEX" Complex, Single, 8;
+    CFloatComplex "MPI_C_COMPLEX" Complex, Single, 8;
     CDoubleComplex "MPI_C_DOUBLE_COMPLEX" Complex, Double, 16;
     CLongDoubleComplex "MPI_C_LONG_DOUBLE_COMPLEX" Complex, LONG_DOUBLE, 32;
     CxxFloatComplex "MPI_CXX_FLOAT_COMPLEX" Complex, Single, 8;

@@ -1,4 +1,6 @@
 //! What Fortran has and C has not: predefined callbacks, comparisons of handles, and two routines.
+//!
+//! The names with `_MOD_` are procedures of MPICH's module `mpi`, which programs built with it call.
 
 use crate::Word;
 use crate::sections::Descriptor;
@@ -69,12 +71,20 @@ null_conversions! {
 export! {
     mpi_comm_same_ mpi_datatype_same_ mpi_errhandler_same_ mpi_file_same_ mpi_group_same_ mpi_info_same_
     mpi_message_same_ mpi_op_same_ mpi_request_same_ mpi_session_same_ mpi_win_same_
+    __mpi_constants_MOD_commeq __mpi_constants_MOD_datatypeeq __mpi_constants_MOD_errhandlereq
+    __mpi_constants_MOD_fileeq __mpi_constants_MOD_groupeq __mpi_constants_MOD_infoeq
+    __mpi_constants_MOD_messageeq __mpi_constants_MOD_opeq __mpi_constants_MOD_requesteq
+    __mpi_constants_MOD_wineq
     => (left: &i32, right: &i32) -> i32 { (left == right).into() }
 }
 
 export! {
     mpi_comm_differ_ mpi_datatype_differ_ mpi_errhandler_differ_ mpi_file_differ_ mpi_group_differ_
     mpi_info_differ_ mpi_message_differ_ mpi_op_differ_ mpi_request_differ_ mpi_session_differ_ mpi_win_differ_
+    __mpi_constants_MOD_commneq __mpi_constants_MOD_datatypeneq __mpi_constants_MOD_errhandlerneq
+    __mpi_constants_MOD_fileneq __mpi_constants_MOD_groupneq __mpi_constants_MOD_infoneq
+    __mpi_constants_MOD_messageneq __mpi_constants_MOD_opneq __mpi_constants_MOD_requestneq
+    __mpi_constants_MOD_winneq
     => (left: &i32, right: &i32) -> i32 { (left != right).into() }
 }
 
@@ -86,4 +96,22 @@ export! {
         *size = variable.element_bytes as i32;
         report(0, ierror);
     }
+}
+
+macro_rules! sizes {
+    ($($bytes:literal $scalar:ident $array:ident)*) => {$(
+        export!($scalar $array => (_: Unused, size: &mut i32, ierror: &mut i32) -> () { (*size, *ierror) = ($bytes, 0) });
+    )*};
+}
+
+sizes! {
+    1 __mpi_sizeofs_MOD_mpi_sizeof_ch __mpi_sizeofs_MOD_mpi_sizeof_chv
+    1 __mpi_sizeofs_MOD_mpi_sizeof_i1 __mpi_sizeofs_MOD_mpi_sizeof_i1v
+    2 __mpi_sizeofs_MOD_mpi_sizeof_i2 __mpi_sizeofs_MOD_mpi_sizeof_i2v
+    4 __mpi_sizeofs_MOD_mpi_sizeof_i __mpi_sizeofs_MOD_mpi_sizeof_iv
+    4 __mpi_sizeofs_MOD_mpi_sizeof_l __mpi_sizeofs_MOD_mpi_sizeof_lv
+    4 __mpi_sizeofs_MOD_mpi_sizeof_r __mpi_sizeofs_MOD_mpi_sizeof_rv
+    8 __mpi_sizeofs_MOD_mpi_sizeof_i8 __mpi_sizeofs_MOD_mpi_sizeof_i8v
+    8 __mpi_sizeofs_MOD_mpi_sizeof_d __mpi_sizeofs_MOD_mpi_sizeof_dv
+    8 __mpi_sizeofs_MOD_mpi_sizeof_cx __mpi_sizeofs_MOD_mpi_sizeof_cxv
 }

@@ -33,6 +33,12 @@ pub fn missing() -> impl Iterator<Item = &'static str> {
     rows(include_str!("../generated/missing.txt"))
 }
 
+/// The names from MPICH's library that resolve in Tutti's, and raise an error when they are called.
+pub fn refused() -> Vec<&'static str> {
+    let offered: Vec<_> = functions().iter().flat_map(Function::widths).map(|width| width.name).collect();
+    rows(include_str!("../api/refused.txt")).filter(|name| !offered.iter().any(|own| own == name)).collect()
+}
+
 /// Each generated file that is kept in the repository at `root`: its path from there, and what it should hold.
 pub fn generated_files(root: &Path) -> io::Result<Vec<(&'static str, String)>> {
     let bodies = Bodies::find(&root.join("crates/capi/src"))?;

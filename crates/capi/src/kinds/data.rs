@@ -38,14 +38,14 @@ impl Address {
     }
 
     /// `count` of `datatype` here. The standard must make the caller vouch for that memory.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn buffer(self, count: usize, datatype: &Datatype) -> Result<Buffer> {
         // SAFETY: the caller's.
         unsafe { self.buffer_at(0, count, datatype) }
     }
 
     /// As [`Address::buffer`], `offset` bytes on.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn buffer_at(self, offset: isize, count: usize, datatype: &Datatype) -> Result<Buffer> {
         // One comparison finds NULL, and MPI_IN_PLACE of either ABI.
         if (self.0.word as u64).wrapping_add(1) <= 2 && count > 0 {
@@ -80,14 +80,14 @@ pub trait ItemType {
 }
 
 impl ItemType for &'static Type {
-    #[inline]
+    #[inline(always)]
     fn for_count(self, _: usize) -> Result<&'static Type> {
         Ok(self)
     }
 }
 
 impl ItemType for Lazy {
-    #[inline]
+    #[inline(always)]
     fn for_count(self, count: usize) -> Result<&'static Type> {
         match self.committed() {
             Err(_) if count == 0 && self.0.is(MPI_DATATYPE_NULL) => Ok(predefined_type(Predefined::Byte)),
@@ -97,7 +97,7 @@ impl ItemType for Lazy {
 }
 
 /// `count` of `datatype` at an address.
-#[inline]
+#[inline(always)]
 pub unsafe fn data(argument: Argument, count: usize, datatype: impl ItemType) -> Result<Buffer> {
     // SAFETY: the kind's contract.
     unsafe { Address(argument).buffer(count, datatype.for_count(count)?) }
@@ -139,20 +139,20 @@ impl Block {
     }
 
     /// The datatype.
-    #[inline]
+    #[inline(always)]
     pub fn datatype(&self) -> Result<&'static Type> {
         self.datatype.for_count(self.count()?)
     }
 
     /// The one block, on a rank where the standard makes it significant.
-    #[inline]
+    #[inline(always)]
     pub fn buffer(&self) -> Result<Buffer> {
         // SAFETY: the kind's contract.
         unsafe { self.times(1) }
     }
 
     /// `peers` blocks, one after another. The standard must make the caller vouch for that many.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn times(&self, peers: usize) -> Result<Buffer> {
         let count = self.count()?.checked_mul(peers).ok_or_else(|| too_far(self.count))?;
         // SAFETY: the caller's.

@@ -11,7 +11,7 @@ use tutti_base::{Class, Error, Result};
 use tutti_world::Info;
 
 /// The object that a handle names.
-#[inline]
+#[inline(always)]
 pub fn object<T: Managed>(argument: Argument) -> Result<&'static Object<T>> {
     let Argument { name, word, flavor, .. } = argument;
     Object::find(word, flavor).ok_or_else(|| invalid_handle(name, T::KIND, word, flavor))
@@ -29,7 +29,7 @@ pub(super) fn invalid_handle(name: &str, kind: ObjectKind, handle: Word, flavor:
 }
 
 /// A datatype that is fit for moving data.
-#[inline]
+#[inline(always)]
 pub fn committed(argument: Argument) -> Result<&'static Type> {
     let datatype: &Type = object(argument)?;
     if !datatype.is_committed() {

@@ -37,7 +37,7 @@ impl Lazy {
     }
 
     /// It as a committed datatype.
-    #[inline]
+    #[inline(always)]
     pub fn committed(self) -> Result<&'static Type> {
         super::committed(self.0)
     }

@@ -22,7 +22,7 @@ pub enum Root {
 }
 
 /// A rank to send to, or None for `MPI_PROC_NULL`.
-#[inline]
+#[inline(always)]
 pub fn destination(argument: Argument, comm: &Comm) -> Result<Option<usize>> {
     match rank(argument, comm) {
         None if !argument.is(MPI_PROC_NULL) => {
@@ -33,7 +33,7 @@ pub fn destination(argument: Argument, comm: &Comm) -> Result<Option<usize>> {
 }
 
 /// A rank to receive from.
-#[inline]
+#[inline(always)]
 pub fn source(argument: Argument, comm: &Comm) -> Result<Source> {
     match rank(argument, comm) {
         Some(rank) => Ok(Source::Rank(rank)),

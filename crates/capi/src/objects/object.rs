@@ -193,7 +193,7 @@ impl<T: Managed> Object<T> {
     }
 
     /// The object that `handle` names, if it names one.
-    #[inline]
+    #[inline(always)]
     pub fn find(handle: Word, flavor: Flavor) -> Option<&'static Self> {
         T::predefined(handle, flavor).or_else(|| T::table().get(handle))
     }

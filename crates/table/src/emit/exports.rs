@@ -1,13 +1,14 @@
 //! A library's exported functions. Each only widens its arguments to words and enters its wrapper.
 
-use crate::{Flavor, Function, Kind, Width, functions};
+use crate::{Flavor, Function, Kind, Width, functions, refused};
 
 /// The text to include in a `cdylib` crate where `This` names its `tutti_capi::Abi`.
 pub fn exports(flavor: Flavor) -> String {
     let mut text = String::new();
     for function in functions().iter().filter(|function| function.is_in(flavor)) {
         let widths = function.widths().into_iter();
-        let mut entries: Vec<_> = widths.map(|width| (width.name.clone(), definition(function, &width, false))).collect();
+        let mut entries: Vec<_> =
+            widths.map(|width| (width.name.clone(), definition(function, &width, false))).collect();
         if let Some(name) = function.fortran_entry().filter(|_| flavor == Flavor::Mpich) {
             entries.push((name, definition(function, &function.widths()[0], true)));
         }
@@ -16,6 +17,12 @@ pub fn exports(flavor: Flavor) -> String {
             for prefix in ["", "P"] {
                 text += &format!("#[unsafe(no_mangle)] unsafe extern \"C\" fn {prefix}{name}{definition}\n");
             }
+        }
+    }
+    for name in refused().into_iter().filter(|_| flavor == Flavor::Mpich) {
+        for prefix in ["", "P"] {
+            let refusal = format!("tutti_capi::refuse({name:?})");
+            text += &format!("#[unsafe(no_mangle)] extern \"C\" fn {prefix}{name}() -> i32 {{ {refusal} }}\n");
         }
     }
     text

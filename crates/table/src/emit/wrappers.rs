@@ -15,7 +15,7 @@ fn wrapper(function: &Function, body: Option<&Body>) -> String {
     if function.returns.is_some() {
         return infallible_wrapper(function, &name, body);
     }
-    let mut steps = Vec::new();
+    let mut steps = vec![format!("let words = exactly::<{}>(words);", function.parameters.len())];
     let culprit = culprit(function);
     if let Some((index, parameter, kind)) = culprit {
         let how = if parameter.kind.direction == Direction::In { "blame_handle" } else { "blame_handle_at" };

@@ -42,3 +42,8 @@ fn seconds(time: Timespec) -> f64 {
 pub(crate) fn pcontrol(_level: i32) -> Result<()> {
     Ok(())
 }
+
+/// Whether buffers may be in the memory of AMD's or Intel's GPUs.
+pub(crate) fn never_supported() -> i32 {
+    0
+}
