@@ -21,7 +21,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from libraries import PEERS, Library, peers, tutti
+from libraries import PEERS, Library, peers, python_with_mpi4py, tutti
 
 HERE = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
@@ -40,6 +40,7 @@ class Suite:
     ranks: int = 2
     mode: str = "node"  # node, crowded (more threads than cores) or tcp
     groups: list[str] = field(default_factory=list)
+    script: Path | None = None  # a Python program to run, in place of groups
 
 
 SHAPES = {
@@ -53,7 +54,7 @@ SHAPES = {
 
 def find_suites() -> dict[str, Suite]:
     """Each suite, with the groups whose files name it."""
-    suites: dict[str, Suite] = {}
+    suites = {"python": Suite(script=HERE / "mpi4py_cases.py")}
     for path in sorted(HERE.glob("groups/*.c")):
         for name in " ".join(re.findall(r"// suites:(.*)", path.read_text())).split():
             suites.setdefault(name, SHAPES.get(name, Suite())).groups.append(path.stem)
@@ -62,10 +63,19 @@ def find_suites() -> dict[str, Suite]:
 
 def build(library: Library, suite: Suite, folder: str) -> str | None:
     """The suite's program, or None for a peer that lacks a function that it calls."""
+    if suite.script:
+        return str(suite.script)
     program, prefix = f"{folder}/{library.name}", library.prefix
     sources = [f"{HERE}/harness.c", *(f"{HERE}/groups/{group}.c" for group in suite.groups)]
     flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmpi"]
-    built = subprocess.run(["cc", "-O2", "-pthread", *sources, "-o", program, *flags], capture_output=True, text=True)
+    compiler = "cc"
+    if fortran := [str(path) for group in suite.groups for path in HERE.glob(f"groups/{group}.f90")]:
+        if not (prefix / "lib/libmpifort.so").exists():
+            return None
+        compiler, sources, flags = "gfortran", sources + fortran, [*flags, "-lmpifort"]
+    built = subprocess.run(
+        [compiler, "-O2", "-pthread", *sources, "-o", program, *flags], capture_output=True, text=True
+    )
     if built.returncode == 0:
         return program
     if library.name == "tutti":
@@ -80,7 +90,19 @@ def launch(library: Library, program: str, suite: Suite, seed: int, limit: int) 
     env["PATH"] = f"{library.prefix}/bin:{env['PATH']}"
     if suite.mode == "crowded" or suite.groups == ["nothing"]:
         env["BENCH_CROWDED"] = "1"
-    command = [f"{library.prefix}/bin/mpiexec", "-n", str(suite.ranks), program, "-s", str(seed), *suite.groups]
+    runner = [str(python_with_mpi4py())] if suite.script else []
+    if suite.script:
+        env["LD_LIBRARY_PATH"] = f"{library.prefix}/lib"
+    command = [
+        f"{library.prefix}/bin/mpiexec",
+        "-n",
+        str(suite.ranks),
+        *runner,
+        program,
+        "-s",
+        str(seed),
+        *suite.groups,
+    ]
     began = time.perf_counter()
     job = subprocess.Popen(
         command,

@@ -51,6 +51,8 @@ int MPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[], 
 int MPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int MPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int MPIX_Precvw_init(void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int MPIX_Query_hip_support(void);
+int MPIX_Query_ze_support(void);
 
 int PMPIX_Type_iov(MPI_Datatype datatype, MPI_Count iov_offset, MPIX_Iov *iov, MPI_Count max_iov_len, MPI_Count *actual_iov_len);
 int PMPIX_Type_iov_len(MPI_Datatype datatype, MPI_Count max_iov_bytes, MPI_Count *iov_len, MPI_Count *actual_iov_bytes);
@@ -71,6 +73,8 @@ int PMPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[],
 int PMPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int PMPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int PMPIX_Precvw_init(void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
+int PMPIX_Query_hip_support(void);
+int PMPIX_Query_ze_support(void);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 //! `cargo xtask install`. No installed file names the prefix, so the tree still works when moved.
 
+use crate::manuals;
 use crate::workspace::{self, cargo, root};
 use anyhow::{Context, Result, bail};
 use lexopt::prelude::*;
@@ -22,6 +23,15 @@ const PRODUCTS: [(&str, &str, &[&str]); 6] = [
     ("mpiexec", "bin/mpiexec", &["mpirun"]),
     ("mpicc", "bin/mpicc", &["mpicxx", "mpic++", "mpicc_abi", "mpicxx_abi", "mpifort", "mpif90", "mpif77"]),
     ("tutti", "bin/tutti", &[]),
+];
+
+/// Empty libraries that have MPICH's names and only load Tutti's, for `--replace-mpi` to preload. A link would not do,
+/// since the loader knows a preloaded library by its own name.
+const STAND_INS: [(&str, &str); 4] = [
+    ("libmpich.so.12", "libmpi.so.12"),
+    ("libmpichfort.so.12", "libmpifort.so.12"),
+    ("libmpicxx.so.12", "libmpi.so.12"),
+    ("libmpichcxx.so.12", "libmpi.so.12"),
 ];
 
 /// Build systems ask `mpi` and `mpich` for a least version, and mean that of the interface.
@@ -58,7 +68,7 @@ pub fn under_target(profile: &str) -> Result<PathBuf> {
     Ok(prefix)
 }
 
-fn install(prefix: &Path, profile: &str) -> Result<()> {
+pub fn install(prefix: &Path, profile: &str) -> Result<()> {
     fs::create_dir_all(prefix).with_context(|| format!("cannot create {prefix:?}"))?;
     let (target, packages) = (workspace::target()?, PACKAGES.iter().flat_map(|package| ["--package", package]));
     workspace::run(cargo().args(["build", "--profile", profile, "--target-dir"]).arg(&target).args(packages))?;
@@ -73,7 +83,15 @@ fn install(prefix: &Path, profile: &str) -> Result<()> {
         }
     }
     copy_tree(&root().join("include"), &prefix.join("include"))?;
-    for (path, text) in tutti_fortran_table::sources() {
+    for (name, library) in STAND_INS {
+        let mut linker = Command::new("cc");
+        linker.args(["-shared", "-nostdlib", &format!("-Wl,-soname,{name},-rpath,$ORIGIN:$ORIGIN/..,--no-as-needed")]);
+        let stand_in = built.join(format!("stand-in-{}", std::process::id()));
+        workspace::run(linker.arg(prefix.join("lib").join(library)).arg("-o").arg(&stand_in))?;
+        copy(&stand_in, &prefix.join("lib/tutti").join(name), 0o755)?;
+        fs::remove_file(stand_in)?;
+    }
+    for (path, text) in tutti_fortran_table::sources().into_iter().chain(manuals::files()) {
         write(text.as_bytes(), &prefix.join(path), 0o644)?;
     }
     workspace::run(Command::new(prefix.join("bin/mpifort")).arg("-install-modules"))?;

@@ -1,7 +1,9 @@
 //! `cargo xtask`: the project's own commands.
 
+mod dist;
 mod generate;
 mod install;
+mod manuals;
 mod run;
 mod workspace;
 
@@ -14,6 +16,7 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   install --prefix DIR [--profile dev]       build Tutti and install it in DIR
+  dist [--profile dev] [--output DIR]        make a tarball of an install, in DIR (default: dist)
   run [--profile dev] [-n N] FILE [ARG...]   build Tutti, then compile a C or C++ program and run it on N ranks
   test [ARG...]                              run all the tests; the arguments go to `cargo test`
   bench [ARG...]                             time Tutti beside other MPI libraries; see `cargo xtask bench --help`
@@ -38,6 +41,7 @@ fn dispatch(mut arguments: lexopt::Parser) -> Result<()> {
     };
     match command.as_str() {
         "install" => install::command(arguments),
+        "dist" => dist::command(arguments),
         "run" => run::command(arguments),
         "test" => hand_over(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments.raw_args()?)),
         "bench" => bench(arguments),

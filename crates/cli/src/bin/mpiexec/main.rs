@@ -8,6 +8,7 @@ mod job;
 mod launcher;
 mod options;
 mod output;
+mod replace;
 mod system;
 mod watch;
 
@@ -34,7 +35,12 @@ fn main() -> ExitCode {
 fn perform(action: Action) -> Result<u8> {
     match action {
         Action::Print(text) => Ok(std::io::stdout().write_all(text.as_bytes()).map(|()| 0)?),
-        Action::Launch(options, programs) => Launcher::launch(options, &programs)?.run(),
+        Action::Launch(options, mut programs) => {
+            if options.replace_mpi {
+                programs.iter_mut().try_for_each(|program| replace::replace_mpi(program, &options.variables))?;
+            }
+            Launcher::launch(options, &programs)?.run()
+        }
         Action::Adopt => Launcher::adopt()?.run(),
     }
 }

@@ -1,6 +1,8 @@
 //! `tutti`: questions about the installed library.
 
+mod doctor;
 mod info;
+mod run;
 mod tune;
 
 use anyhow::{Result, bail};
@@ -8,13 +10,7 @@ use lexopt::prelude::*;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-const USAGE: &str = "\
-usage: tutti COMMAND
-
-  info              the version, the transports, the collectives' algorithms, and each setting with its value
-  info --missing    the MPI functions that are not implemented, one on a line
-  tune              times the collectives' algorithms, and writes rules that choose the fastest
-";
+const USAGE: &str = include_str!("usage.txt");
 
 fn main() -> ExitCode {
     match dispatch(lexopt::Parser::from_env(), &mut io::stdout().lock()) {
@@ -31,6 +27,8 @@ fn main() -> ExitCode {
 fn dispatch(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<()> {
     match arguments.next()? {
         Some(Value(command)) if command == "info" => info::command(arguments, output),
+        Some(Value(command)) if command == "doctor" => doctor::command(arguments, output),
+        Some(Value(command)) if command == "run" => run::command(arguments),
         Some(Value(command)) if command == "tune" => tune::command(arguments, output),
         Some(Short('V') | Long("version")) => Ok(writeln!(output, "{}", info::VERSION)?),
         None | Some(Short('h') | Long("help")) => Ok(write!(output, "{USAGE}")?),

@@ -31,6 +31,7 @@ pub enum Action {
 pub struct Options {
     pub variables: Vec<Variable>,
     pub tag_output: bool,
+    pub replace_mpi: bool,
     pub binding: Policy,
     pub report_bindings: bool,
     pub timeout: Option<Duration>,
@@ -104,6 +105,7 @@ impl<Words: Iterator<Item = OsString>> Parser<Words> {
                 self.options.variables.extend(variable);
             }
             "l" | "tag-output" | "prepend-rank" => self.options.tag_output = true,
+            "replace-mpi" => self.options.replace_mpi = true,
             "bind-to" => self.options.binding = self.value()?.to_string_lossy().parse()?,
             "report-bindings" => self.options.report_bindings = true,
             "timeout" => self.options.timeout = seconds(&self.value()?)?,
