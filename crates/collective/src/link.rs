@@ -61,7 +61,7 @@ pub trait Link {
     }
 
     /// Every other rank of the own group, starting with the next.
-    #[inline]
+    #[inline(always)]
     fn peers(&self) -> impl Iterator<Item = usize> {
         let (rank, size) = (self.rank(), self.size());
         (rank + 1..rank + size).map(move |peer| wrap(peer, size))
@@ -86,7 +86,7 @@ pub trait Link {
     }
 
     /// Copies a block of `peer` that needs no message.
-    #[inline]
+    #[inline(always)]
     fn copy(&self, from: &Buffer, to: &Buffer, peer: usize) {
         if from.len() > to.len() {
             self.fail(mismatch(peer, from.len(), to.len()));

@@ -61,20 +61,20 @@ impl<'a> Span<'a> {
     }
 
     /// Bytes `range` of `buffer` where they lie, unless it has gaps.
-    #[inline]
+    #[inline(always)]
     pub fn within(buffer: &'a Buffer, range: Range<usize>) -> Option<Self> {
         // SAFETY: a buffer vouches for its memory.
         buffer.contiguous().map(|start| unsafe { Self::new(start, buffer.len()) }.part(range))
     }
 
     /// Bytes `range` of `buffer` to read: where they lie, or else packed into `self`.
-    #[inline]
+    #[inline(always)]
     pub fn input(self, buffer: &'a Buffer, range: Range<usize>) -> Self {
         Self::within(buffer, range.clone()).unwrap_or_else(|| self.load(buffer, range))
     }
 
     /// Room for bytes `range` of `buffer`: where they lie, or else in `self`. [`Span::store`] delivers them.
-    #[inline]
+    #[inline(always)]
     pub fn output(self, buffer: &'a Buffer, range: Range<usize>) -> Self {
         let len = range.len();
         Self::within(buffer, range).unwrap_or_else(|| self.first(len))
@@ -90,30 +90,30 @@ impl<'a> Span<'a> {
         self.len
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn part(self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
         Self { start: self.start.wrapping_add(range.start), len: range.end - range.start, ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn first(self, len: usize) -> Self {
         self.part(0..len)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn after(self, offset: usize) -> Self {
         self.part(offset..self.len)
     }
 
     /// Part `index` of a row of parts of `len` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn nth(self, index: usize, len: usize) -> Self {
         self.part(index * len..(index + 1) * len)
     }
 
     /// Packs bytes `range` of `buffer` into the start of `self`, and returns that part.
-    #[inline]
+    #[inline(always)]
     pub fn load(self, buffer: &Buffer, range: Range<usize>) -> Self {
         let target = self.first(range.len());
         if target.len != 0 {
@@ -125,7 +125,7 @@ impl<'a> Span<'a> {
     }
 
     /// Unpacks all of `self` into `buffer` from byte `offset` on, unless that is where it lies.
-    #[inline]
+    #[inline(always)]
     pub fn store(self, buffer: &Buffer, offset: usize) {
         if self.len != 0 && buffer.contiguous().map(|start| start.wrapping_add(offset)) != Some(self.start) {
             assert!(offset + self.len <= buffer.len());
@@ -135,7 +135,7 @@ impl<'a> Span<'a> {
     }
 
     /// Copies `source`, which is the same bytes or none of them, to the start of `self`, and returns that part.
-    #[inline]
+    #[inline(always)]
     pub fn copy_from(self, source: Span<'_>) -> Self {
         let target = self.first(source.len);
         if target.start != source.start {
@@ -146,7 +146,7 @@ impl<'a> Span<'a> {
     }
 
     /// Fills `self` with the reduction of as many bytes of `left` and `right`. It may be either of them.
-    #[inline]
+    #[inline(always)]
     pub fn combine(self, reduction: &Reduction, left: Span<'_>, right: Span<'_>) {
         // SAFETY: `first` checks the lengths.
         unsafe { reduction.combine(left.first(self.len).start, right.first(self.len).start, self.start, self.len) }
@@ -175,7 +175,7 @@ impl From<Span<'_>> for Buffer {
 }
 
 /// Cuts `0..total` into pieces of `step` bytes and a shorter last one.
-#[inline]
+#[inline(always)]
 pub fn pieces(total: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     std::iter::from_fn(move || {
@@ -186,7 +186,7 @@ pub fn pieces(total: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// The length of the pieces of `total` bytes: whole units, within `limit` unless one unit is more.
-#[inline]
+#[inline(always)]
 pub fn piece_length(total: usize, limit: usize, unit: usize) -> usize {
     if total <= limit { total } else { (limit / unit).max(1) * unit }
 }

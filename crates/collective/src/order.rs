@@ -51,7 +51,7 @@ pub fn fold_spare(operands: usize) -> usize {
 }
 
 /// Reduces `count` operands into `out`, which may be one of them. Each operand is at least as long as `out`.
-#[inline]
+#[inline(always)]
 pub fn fold<'a>(
     reduction: &Reduction,
     count: usize,
@@ -62,14 +62,23 @@ pub fn fold<'a>(
     match count {
         1 => _ = out.copy_from(operand(0).first(out.len())),
         2 => out.combine(reduction, operand(0), operand(1)),
-        _ => {
-            let pairing = Pairing::new(count);
-            for block in pieces(out.len(), piece_length(out.len(), FOLD_BLOCK, reduction.unit())) {
-                let tree = Tree { reduction, pairing, operand: &|index| operand(index).part(block.clone()) };
-                let [target, spare] = [spare.first(block.len()), spare.after(FOLD_BLOCK)];
-                tree.evaluate(0, pairing.nodes, out.part(block.clone()), target, spare);
-            }
-        }
+        _ => fold_many(reduction, count, &operand, spare, out),
+    }
+}
+
+#[inline(never)]
+fn fold_many<'a>(
+    reduction: &Reduction,
+    count: usize,
+    operand: &dyn Fn(usize) -> Span<'a>,
+    spare: Span<'a>,
+    out: Span<'a>,
+) {
+    let pairing = Pairing::new(count);
+    for block in pieces(out.len(), piece_length(out.len(), FOLD_BLOCK, reduction.unit())) {
+        let tree = Tree { reduction, pairing, operand: &|index| operand(index).part(block.clone()) };
+        let [target, spare] = [spare.first(block.len()), spare.after(FOLD_BLOCK)];
+        tree.evaluate(0, pairing.nodes, out.part(block.clone()), target, spare);
     }
 }
 

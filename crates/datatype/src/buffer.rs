@@ -143,7 +143,7 @@ impl Buffer {
     ///
     /// # Safety
     /// `offset + bytes` must be at most the length, and `to` writable for `bytes` and apart from the buffer.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn pack(&self, offset: usize, to: *mut u8, bytes: usize) {
         debug_assert!(offset + bytes <= self.bytes);
         // SAFETY: the maker vouches for the buffer, and the caller for the rest.
@@ -159,7 +159,7 @@ impl Buffer {
     ///
     /// # Safety
     /// `offset + bytes` must be at most the length, and `from` readable for `bytes` and apart from the buffer.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn unpack(&self, offset: usize, from: *const u8, bytes: usize) {
         debug_assert!(offset + bytes <= self.bytes);
         // SAFETY: the maker vouches for the buffer, and the caller for the rest.

@@ -46,8 +46,14 @@ impl Engine {
     pub fn wake(&self, members: &Members) {
         self.note_activity();
         if self.node().has_sleepers() {
-            members.iter().for_each(|process| self.wake_one(process));
+            self.wake_each(members);
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wake_each(&self, members: &Members) {
+        members.iter().for_each(|process| self.wake_one(process));
     }
 
     /// Like [`Engine::wake`], for one process.

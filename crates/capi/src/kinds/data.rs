@@ -133,7 +133,7 @@ impl Block {
     }
 
     /// The count.
-    #[inline]
+    #[inline(always)]
     pub fn count(&self) -> Result<usize> {
         self.count.count()
     }
@@ -218,11 +218,12 @@ impl Blocks {
             // SAFETY: the caller's.
             _ => Some(unsafe { HandleCell::array(self.datatypes.0, ObjectKind::Datatype, peers) }?),
         };
-        let mut buffers = Vec::with_capacity(peers);
+        let (mut buffers, mut common) = (Vec::with_capacity(peers), None);
         for (peer, count) in counts.iter().enumerate() {
             // SAFETY: the array has an element for each peer.
             let own = datatypes.map(|first| Lazy(self.datatypes.0.with(unsafe { first.add(peer) }.get())));
-            let datatype = own.unwrap_or(self.datatypes).for_count(count)?;
+            let datatype = common.map_or_else(|| own.unwrap_or(self.datatypes).for_count(count), Ok)?;
+            common = common.or(Some(datatype).filter(|_| own.is_none() && count > 0));
             // The displacement of an empty block may be anything.
             let unit = if count == 0 { 0 } else { own.map_or(datatype.extent(), |_| 1) };
             let offset =

@@ -1,6 +1,6 @@
 //! "The block of peer i", which is all that tells the plain, v and w forms of a collective apart.
 
-use tutti_base::{Result, ensure};
+use tutti_base::{Error, Result, error};
 use tutti_datatype::{Buffer, Datatype};
 
 /// One buffer for each peer.
@@ -29,12 +29,13 @@ impl Blocks {
     ///
     /// # Safety
     /// As for [`Buffer::new`], for every block; and the call must have no more than `peers` peers.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn even(first: Buffer, count: usize, datatype: &Datatype, peers: usize) -> Result<Self> {
         let stride = isize::try_from(count).ok().and_then(|count| count.checked_mul(datatype.extent()));
-        let stride = stride.filter(|stride| stride.checked_mul(peers as isize).is_some());
-        ensure!(stride.is_some(), Count, "{peers} blocks of count {count} do not fit in the address space");
-        Ok(Self { sample: first, stride: stride.unwrap_or(0), list: None })
+        match stride.filter(|stride| stride.checked_mul(peers as isize).is_some()) {
+            Some(stride) => Ok(Self { sample: first, stride, list: None }),
+            None => Err(too_far(count, peers)),
+        }
     }
 
     /// A buffer of its own for each peer.
@@ -44,7 +45,7 @@ impl Blocks {
     }
 
     /// The block of `peer`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, peer: usize) -> Buffer {
         match &self.list {
             // SAFETY: the maker vouched for a block for each peer.
@@ -54,7 +55,7 @@ impl Blocks {
     }
 
     /// The packed bytes in the block of `peer`.
-    #[inline]
+    #[inline(always)]
     pub fn length(&self, peer: usize) -> usize {
         self.list.as_ref().map_or(&self.sample, |list| &list[peer]).len()
     }
@@ -66,7 +67,7 @@ impl Blocks {
     }
 
     /// The address of the first packed byte of the block of `peer`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn first_byte(&self, peer: usize) -> Option<*mut u8> {
         let block = self.list.as_ref().map_or(&self.sample, |list| &list[peer]);
         let first = block.contiguous().or_else(|| first_scattered_byte(block));
@@ -85,7 +86,12 @@ impl Blocks {
     }
 }
 
+#[cold]
+fn too_far(count: usize, peers: usize) -> Error {
+    error!(Count, "{peers} blocks of count {count} do not fit in the address space; give a smaller count")
+}
+
 #[inline(never)]
 fn first_scattered_byte(block: &Buffer) -> Option<*mut u8> {
-    block.regions(0).next().map(|(address, _)| address)
+    (block.mean_region() > 0).then(|| block.regions(0).next()).flatten().map(|(address, _)| address)
 }

@@ -57,13 +57,13 @@ impl Call {
     }
 
     /// `MPI_Barrier`.
-    #[inline]
+    #[inline(always)]
     pub fn barrier() -> Self {
         Self::new(Collective::Barrier, Blocks::empty(), Blocks::empty(), false, Root::Elsewhere)
     }
 
     /// `MPI_Bcast`.
-    #[inline]
+    #[inline(always)]
     pub fn broadcast(buffer: Buffer, root: Root) -> Self {
         Self::new(Collective::Broadcast, Blocks::empty(), Blocks::same(buffer), false, root)
     }
@@ -84,7 +84,7 @@ impl Call {
     }
 
     /// `MPI_Allgather`, or its v and w forms if `receive` is listed.
-    #[inline]
+    #[inline(always)]
     pub fn allgather(send: Option<Buffer>, receive: Blocks) -> Self {
         let collective = if receive.is_listed() { Collective::Allgatherv } else { Collective::Allgather };
         let in_place = send.is_none();
@@ -92,7 +92,7 @@ impl Call {
     }
 
     /// `MPI_Alltoall`, or its v and w forms if `receive` is listed.
-    #[inline]
+    #[inline(always)]
     pub fn alltoall(send: Option<Blocks>, receive: Blocks) -> Self {
         let collective = if receive.is_listed() { Collective::Alltoallv } else { Collective::Alltoall };
         let in_place = send.is_none();
@@ -126,7 +126,7 @@ impl Call {
     }
 
     /// `MPI_Allreduce`.
-    #[inline]
+    #[inline(always)]
     pub fn allreduce(send: Option<Buffer>, receive: Buffer, reduction: Reduction) -> Self {
         Self::reducing(Collective::Allreduce, send, receive, reduction, Root::Elsewhere)
     }
@@ -144,7 +144,7 @@ impl Call {
     }
 
     /// `MPI_Reduce_scatter_block`. `send` is the whole vector; in place, it starts where `receive` does.
-    #[inline]
+    #[inline(always)]
     pub fn reduce_scatter_block(send: Buffer, receive: Buffer, reduction: Reduction, in_place: bool) -> Self {
         let bytes = receive.len();
         Self {
@@ -202,7 +202,7 @@ impl Call {
     }
 
     /// The bytes of the input that make the share of `rank` in a reduce-scatter.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn share(&self, rank: usize) -> Range<usize> {
         match &self.extra {
             Some(Extra::Cuts(cuts)) => cuts[rank]..cuts[rank + 1],
@@ -211,7 +211,7 @@ impl Call {
     }
 
     /// The bytes of the input that make `piece` of that share.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn share_part(&self, rank: usize, piece: &Range<usize>) -> Range<usize> {
         let share = self.share(rank);
         let part = clip(piece, share.len());
@@ -219,7 +219,7 @@ impl Call {
     }
 
     /// Refuses, within one group, a call whose own send and receive blocks overlap or disagree in length.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check_own_block(&self, rank: usize) -> Result<()> {
         use Collective::*;
         let is_rooted_elsewhere = matches!(self.root, Root::Rank(root) if root != rank);
@@ -235,7 +235,8 @@ impl Call {
         if !agree {
             return Err(mismatch(rank, sent, room));
         }
-        let are_apart = sent == 0 || room == 0 || self.send.first_byte(rank) != self.receive.first_byte(rank);
+        let is_apart = |byte| self.receive.first_byte(rank) != Some(byte);
+        let are_apart = sent == 0 || room == 0 || self.send.first_byte(rank).is_none_or(is_apart);
         ensure!(are_apart, Buffer, "sendbuf and recvbuf overlap; use MPI_IN_PLACE, or separate buffers");
         Ok(())
     }

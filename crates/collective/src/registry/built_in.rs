@@ -51,7 +51,7 @@ macro_rules! algorithms {
         }),*];
 
         /// Gives `driver` the future of `leaf` alone, so that no poll goes through the choice again.
-        #[inline]
+        #[inline(always)]
         pub fn dispatch<'a, D: Driver<'a>>(leaf: Leaf, link: &'a impl Link, call: &'a Call, driver: D) -> D::Output {
             match leaf {
                 $(Leaf::$leaf => driver.drive(|| $body(link, call)),)*

@@ -3,22 +3,36 @@
 //! Every reduction named here associates in [the same order](crate::order).
 
 use super::Rule;
+use super::built_in::ALL;
 use crate::call::Collective::{self, *};
 use std::borrow::Cow;
 
 const ANY: usize = usize::MAX;
 const KIB: usize = 1 << 10;
 
-const fn rule(collective: Collective, max_ranks: usize, max_bytes: usize, algorithm: &'static str) -> Rule {
+/// A rule, and the index of its algorithm.
+pub type BuiltInRule = (Rule, usize);
+
+const fn rule(collective: Collective, max_ranks: usize, max_bytes: usize, name: &'static str) -> BuiltInRule {
     const fn bound(most: usize) -> Option<usize> {
         if most == ANY { None } else { Some(most) }
     }
-    let (max_ranks, max_bytes, algorithm) = (bound(max_ranks), bound(max_bytes), Cow::Borrowed(algorithm));
-    Rule { collective, algorithm, min_ranks: None, max_ranks, min_bytes: None, max_bytes, one_node: None }
+    let (max_ranks, max_bytes, algorithm) = (bound(max_ranks), bound(max_bytes), Cow::Borrowed(name));
+    let rule = Rule { collective, algorithm, min_ranks: None, max_ranks, min_bytes: None, max_bytes, one_node: None };
+    (rule, index_of(collective, name))
+}
+
+/// Fails to compile if there is no such algorithm.
+const fn index_of(collective: Collective, name: &str) -> usize {
+    let (mut index, mut listed) = (0, 0);
+    while !ALL[index].name.eq_ignore_ascii_case(name) || ALL[index].collectives[listed] as u8 != collective as u8 {
+        (index, listed) = if listed + 1 < ALL[index].collectives.len() { (index, listed + 1) } else { (index + 1, 0) };
+    }
+    index
 }
 
 /// What shared memory offers to a team on one node.
-pub static SHARED_MEMORY: &[Rule] = &[
+pub static SHARED_MEMORY: &[BuiltInRule] = &[
     rule(Barrier, 16, ANY, "shared_flat"),
     rule(Barrier, ANY, ANY, "shared_tree"),
     rule(Broadcast, ANY, ANY, "shared"),
@@ -49,7 +63,7 @@ pub static SHARED_MEMORY: &[Rule] = &[
 ];
 
 /// The rules over messages, which leave no call without an algorithm.
-pub static MESSAGES: &[Rule] = &[
+pub static MESSAGES: &[BuiltInRule] = &[
     rule(Barrier, ANY, ANY, "dissemination"),
     rule(Barrier, ANY, ANY, "leaders"),
     rule(Broadcast, ANY, 8 * KIB, "knomial"),

@@ -79,7 +79,7 @@ pub fn algorithms_of(collective: Collective) -> impl Iterator<Item = &'static Al
 
 /// The index in [`algorithms`] of the algorithm of `collective` called `name`.
 pub(crate) fn find(collective: Collective, name: &str) -> Result<usize> {
-    let found = algorithms().position(|it| it.name.eq_ignore_ascii_case(name) && it.collectives.contains(&collective));
+    let found = algorithms().position(|it| it.collectives.contains(&collective) && it.name.eq_ignore_ascii_case(name));
     found.ok_or_else(|| {
         let names: Vec<_> = algorithms_of(collective).map(|algorithm| algorithm.name).collect();
         error!(Arg, "{} has no algorithm {name:?}; use one of {}", collective.name(), names.join(", "))

@@ -40,12 +40,6 @@ impl Shape {
             small_elements: unit <= FOLD_BLOCK && unit * size <= SMALLEST_CELL,
         }
     }
-
-    /// The flags that can differ between calls on one team.
-    #[inline]
-    pub(crate) fn flags(&self) -> u64 {
-        u64::from(self.commutative) | u64::from(self.in_place) << 1 | u64::from(self.small_elements) << 2
-    }
 }
 
 /// A precondition of an algorithm.

@@ -28,6 +28,7 @@ pub struct Rule {
 }
 
 impl Rule {
+    #[inline]
     pub(crate) fn matches(&self, shape: &Shape) -> bool {
         let within =
             |value, min: Option<usize>, max: Option<usize>| min <= Some(value) && value <= max.unwrap_or(value);

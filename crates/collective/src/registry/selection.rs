@@ -87,8 +87,8 @@ pub(super) fn select_with(configuration: &'static Configuration, situation: &Sit
     }
     let offered = if situation.warm && shape.one_node && shape.ranks > 1 { defaults::SHARED_MEMORY } else { &[] };
     for (rules, reason) in [(offered, Reason::Offered as fn(_) -> _), (defaults::MESSAGES, Reason::Default)] {
-        for rule in rules.iter().filter(|rule| rule.matches(shape)) {
-            if let Some(choice) = search.offer(find(shape.collective, &rule.algorithm)?, reason(rule))? {
+        for (rule, index) in rules.iter().filter(|(rule, _)| rule.matches(shape)) {
+            if let Some(choice) = search.offer(*index, reason(rule))? {
                 return Ok(choice);
             }
         }
@@ -156,6 +156,10 @@ impl Search<'_> {
 impl Choice {
     pub fn is_forced(&self) -> bool {
         matches!(self.reason, Reason::Forced(_))
+    }
+
+    pub fn is_default(&self) -> bool {
+        matches!(self.reason, Reason::Default(_))
     }
 
     /// What runs and why, apart from the size of the call.

@@ -46,8 +46,8 @@ fn a_forced_algorithm_that_cannot_apply_is_reported() {
 
 #[test]
 fn the_default_rules_cover_every_call_and_keep_the_order_of_reductions() {
-    for rule in defaults::SHARED_MEMORY.iter().chain(defaults::MESSAGES) {
-        assert!(!algorithm_at(find(rule.collective, &rule.algorithm).unwrap()).needs.contains(&Need::Commutative));
+    for (_, index) in defaults::SHARED_MEMORY.iter().chain(defaults::MESSAGES) {
+        assert!(!algorithm_at(*index).needs.contains(&Need::Commutative));
     }
     for (&collective, ranks) in Collective::ALL.iter().flat_map(|it| [1, 2, 7, 300].map(|ranks| (it, ranks))) {
         for (in_place, split, bytes) in

@@ -18,8 +18,8 @@ use std::cell::Cell;
 use std::future::poll_fn;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::task::Poll;
-use tutti_base::Result;
+use std::task::{Poll, ready};
+use tutti_base::{Error, Result};
 use tutti_datatype::{Buffer, Publisher};
 
 /// The largest team that gets a board: a large cell then has a cache line for each peer.
@@ -29,11 +29,12 @@ pub const SMALLEST_CELL: usize = 64 << 10;
 
 /// Up to this many ranks, memory is spent on longer cells, which copy faster.
 const FEW_RANKS: usize = 16;
+pub const LINE: usize = 64;
 /// Two cache lines, which processors fetch together.
-const APART: usize = 128;
+const APART: usize = 2 * LINE;
 const HEADER: usize = 16;
 /// An odd number of lines, so that a ring's stamps spread over the cache's sets.
-const SMALL_CELL: usize = 17 * 64;
+const SMALL_CELL: usize = 17 * LINE;
 const SMALL_ROOM: usize = SMALL_CELL - HEADER;
 const SMALL_DEPTH: u64 = 64;
 /// About a microsecond, in which most posts arrive.
@@ -90,6 +91,8 @@ pub struct Board {
     rank: usize,
     /// The step that this rank is in. The first is 1.
     step: Cell<u64>,
+    /// That step's small cells.
+    row: Cell<*mut u8>,
     /// A step that every rank is known to have finished.
     finished_by_all: Cell<u64>,
     /// How often a wait for a post looks at the stamp alone, before it leaves the waiting to the engine.
@@ -119,6 +122,7 @@ impl Board {
             geometry,
             rank,
             step: Cell::new(1),
+            row: Cell::new(start.wrapping_add(geometry.small_ring() + geometry.ranks * SMALL_CELL)),
             finished_by_all: Cell::new(0),
             spins: Cell::new(0),
             private: Scratch::new(geometry.large_cell() + fold_spare(geometry.ranks))?,
@@ -129,9 +133,10 @@ impl Board {
     /// Resets every stamp and counter.
     pub fn clear(&self) {
         self.departures().store(0, Ordering::Relaxed);
-        for rank in 0..self.geometry.ranks {
-            self.finished(rank).store(0, Ordering::Relaxed);
-            (0..SMALL_DEPTH).for_each(|step| self.header_at(step, rank).stamp.store(0, Ordering::Relaxed));
+        (0..self.geometry.ranks).for_each(|rank| self.finished(rank).store(0, Ordering::Relaxed));
+        for step in (1..=SMALL_DEPTH).rev() {
+            self.go_to(step);
+            (0..self.geometry.ranks).for_each(|rank| self.header(rank).stamp.store(0, Ordering::Relaxed));
         }
     }
 
@@ -163,19 +168,19 @@ impl Board {
     }
 
     /// Private memory as long as a post.
-    #[inline]
+    #[inline(always)]
     pub fn stage(&self) -> Span<'_> {
         self.private.span().first(self.large_cell)
     }
 
     /// Private memory for [`fold`](crate::order::fold).
-    #[inline]
+    #[inline(always)]
     pub fn spare(&self) -> Span<'_> {
         self.private.span().after(self.large_cell)
     }
 
     /// Waits for room to post at least `bytes`, at most the capacity, in this step.
-    #[inline]
+    #[inline(always)]
     pub fn draft(&self, bytes: usize) -> impl Future<Output = Draft<'_>> {
         let large = bytes > SMALL_ROOM;
         let needed = self.step.get().saturating_sub(if large { self.large_depth } else { SMALL_DEPTH });
@@ -198,7 +203,7 @@ impl Board {
     }
 
     /// Publishes what was written to `draft`, with a number whose meaning is up to the algorithm.
-    #[inline]
+    #[inline(always)]
     pub fn post(&self, link: &impl Link, draft: Draft<'_>, note: usize) {
         let header = self.header(self.rank);
         header.note.store(note as u64, Ordering::Relaxed);
@@ -206,53 +211,68 @@ impl Board {
         link.wake();
     }
 
-    /// Waits for the post of `rank` in this step, and gives its note.
-    #[inline]
-    pub fn arrival(&self, rank: usize) -> impl Future<Output = usize> {
-        let (header, step) = (self.header(rank), self.step.get());
+    /// Waits for the post of `rank` in this step, which is thought to hold `bytes`, and gives its note.
+    #[inline(always)]
+    pub fn arrival(&self, rank: usize, bytes: usize) -> impl Future<Output = usize> {
         let mut spins = self.spins.get();
-        poll_fn(move |_| {
-            while header.stamp.load(Ordering::Acquire) >> 1 != step {
-                let Some(fewer) = spins.checked_sub(1) else { return Poll::Pending };
-                spins = fewer;
-                std::hint::spin_loop();
-            }
-            Poll::Ready(header.note.load(Ordering::Relaxed) as usize)
-        })
+        poll_fn(move |_| self.poll_arrival(rank, bytes, &mut spins))
     }
 
     /// Waits for the post of `rank`, whose note must be the length of the call. If it is not, the step ends.
-    #[inline]
-    pub async fn expect(&self, link: &impl Link, rank: usize, bytes: usize) -> Result<Span<'_>> {
-        let note = self.arrival(rank).await;
-        if note != bytes {
-            self.finish(link);
-            return Err(mismatch(rank, note, bytes));
+    #[inline(always)]
+    pub fn expect(&self, link: &impl Link, rank: usize, bytes: usize) -> impl Future<Output = Result<Span<'_>>> {
+        let mut spins = self.spins.get();
+        poll_fn(move |_| {
+            let note = ready!(self.poll_arrival(rank, bytes, &mut spins));
+            Poll::Ready(if note == bytes { Ok(self.posted(rank)) } else { Err(self.refuse(link, rank, note, bytes)) })
+        })
+    }
+
+    #[inline(always)]
+    fn poll_arrival(&self, rank: usize, bytes: usize, spins: &mut u32) -> Poll<usize> {
+        let (header, step) = (self.header(rank), self.step.get());
+        // A lone reader fetches a short post's other lines beside the stamp, and not after it. Several would keep
+        // taking them from the writer.
+        let lines = if bytes <= SMALL_ROOM && self.geometry.ranks == 2 { (HEADER + bytes).div_ceil(LINE) } else { 0 };
+        loop {
+            (1..lines).for_each(|line| prefetch(self.small_cell(rank).wrapping_add(line * LINE)));
+            if header.stamp.load(Ordering::Acquire) >> 1 == step {
+                return Poll::Ready(header.note.load(Ordering::Relaxed) as usize);
+            }
+            let Some(fewer) = spins.checked_sub(1) else { return Poll::Pending };
+            *spins = fewer;
+            std::hint::spin_loop();
         }
-        Ok(self.posted(rank))
+    }
+
+    #[cold]
+    fn refuse(&self, link: &impl Link, rank: usize, note: usize, bytes: usize) -> Error {
+        self.finish(link);
+        mismatch(rank, note, bytes)
     }
 
     /// The post of `rank` in this step, which must have arrived.
-    #[inline]
+    #[inline(always)]
     pub fn posted(&self, rank: usize) -> Span<'_> {
         self.room(rank, self.header(rank).stamp.load(Ordering::Relaxed) & 1 == 1)
     }
 
     /// Ends this step: its posts are no longer read here.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&self, link: &impl Link) {
         self.finished(self.rank).store(self.step.get(), Ordering::Release);
-        self.step.set(self.step.get() + 1);
+        self.go_to(self.step.get() + 1);
         link.wake();
     }
 
     /// Ends a step whose posts depend on every rank's, which shows for free that all have finished the one before.
-    #[inline]
+    #[inline(always)]
     pub fn finish_together(&self, link: &impl Link) {
         self.finished_by_all.set(self.step.get() - 1);
         self.finish(link);
     }
 
+    #[inline(never)]
     fn all_have_finished(&self, step: u64) -> bool {
         let least = (0..self.geometry.ranks).try_fold(u64::MAX, |least, rank| {
             Some(least.min(self.finished(rank).load(Ordering::Acquire))).filter(|&least| least >= step)
@@ -265,43 +285,51 @@ impl Board {
         unsafe { AtomicU64::from_ptr(self.start.cast()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn finished(&self, rank: usize) -> &AtomicU64 {
         // SAFETY: callers pass a rank of the team, whose line is aligned and is only used atomically.
         unsafe { AtomicU64::from_ptr(self.start.add((1 + rank) * APART).cast()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn header(&self, rank: usize) -> &Header {
-        self.header_at(self.step.get(), rank)
-    }
-
-    #[inline]
-    fn header_at(&self, step: u64, rank: usize) -> &Header {
         // SAFETY: a cell starts with an aligned header that is only used atomically.
-        unsafe { &*self.small_cell(step, rank).cast() }
+        unsafe { &*self.small_cell(rank).cast() }
     }
 
-    #[inline]
-    fn small_cell(&self, step: u64, rank: usize) -> *mut u8 {
+    #[inline(always)]
+    fn small_cell(&self, rank: usize) -> *mut u8 {
         assert!(rank < self.geometry.ranks);
-        self.small_ring.wrapping_add(((step % SMALL_DEPTH) as usize * self.geometry.ranks + rank) * SMALL_CELL)
+        self.row.get().wrapping_add(rank * SMALL_CELL)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn go_to(&self, step: u64) {
+        self.step.set(step);
+        self.row.set(self.small_ring.wrapping_add((step % SMALL_DEPTH) as usize * self.geometry.ranks * SMALL_CELL));
+    }
+
+    #[inline(always)]
     fn room(&self, rank: usize, large: bool) -> Span<'_> {
+        let small = self.small_cell(rank);
+        if !large {
+            // SAFETY: the rank was checked, so the cell lies within the board.
+            return unsafe { Span::new(small.add(HEADER), SMALL_ROOM) };
+        }
         let step = self.step.get();
-        let small = self.small_cell(step, rank);
         // Two ranks trade large cells on every lap: lines that a core has just read are the cheapest for it to write.
         let column = if self.geometry.ranks == 2 { rank ^ usize::from(step & self.large_depth != 0) } else { rank };
         let index = column * self.large_depth as usize + (step & (self.large_depth - 1)) as usize;
-        // SAFETY: the rank was checked, so both cells lie within the board.
-        unsafe {
-            if large {
-                Span::new(self.large_ring.add(index * self.large_cell), self.large_cell)
-            } else {
-                Span::new(small.add(HEADER), SMALL_ROOM)
-            }
-        }
+        // SAFETY: as above.
+        unsafe { Span::new(self.large_ring.add(index * self.large_cell), self.large_cell) }
+    }
+}
+
+#[inline(always)]
+fn prefetch(_line: *const u8) {
+    // SAFETY: a prefetch touches no memory.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_line.cast(), std::arch::x86_64::_MM_HINT_T0);
     }
 }

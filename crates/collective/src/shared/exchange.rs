@@ -1,5 +1,6 @@
 //! Barrier, allgather and alltoall on the board: every rank posts, and then reads every other's post.
 
+use super::board::LINE;
 use crate::call::Call;
 use crate::link::{Batch, Link, wrap};
 use crate::memory::{Span, clip, piece_length, pieces};
@@ -19,19 +20,22 @@ pub struct Seats {
 
 impl Seats {
     /// Seats of `wanted` bytes, or of as many whole units as fit.
-    #[inline]
+    #[inline(always)]
     pub fn new(link: &impl Link, wanted: usize, unit: usize) -> Self {
         let (ranks, capacity) = (link.size(), link.board().capacity());
         let fit = wanted.saturating_mul(ranks - 1) <= capacity && wanted <= capacity;
-        Self { width: if fit { wanted } else { piece_length(wanted, capacity / (ranks - 1).max(1), unit) }, ranks }
+        Self {
+            width: if fit { wanted } else { piece_length(wanted, capacity / (ranks - 1).max(1) / LINE * LINE, unit) },
+            ranks,
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(self) -> usize {
         self.width * (self.ranks - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(self, post: Span<'_>, writer: usize, reader: usize) -> Span<'_> {
         post.nth(wrap(reader + self.ranks - writer, self.ranks) - 1, self.width)
     }
@@ -41,7 +45,7 @@ pub async fn barrier(link: &impl Link, _: &Call) -> Result<()> {
     let board = link.board();
     board.post(link, board.draft(0).await, 0);
     for peer in link.peers() {
-        board.arrival(peer).await;
+        board.arrival(peer, 0).await;
     }
     board.finish_together(link);
     Ok(())
@@ -105,7 +109,7 @@ pub async fn alltoall_varied(link: &impl Link, call: &Call) -> Result<()> {
     }
     call.copy_own_block(link);
     for peer in link.peers() {
-        let (width, block) = (board.arrival(peer).await, call.receive.get(peer));
+        let (width, block) = (board.arrival(peer, PREFIX + call.receive.length(peer)).await, call.receive.get(peer));
         if !take_varied(link, peer, width, &block) && !call.in_place {
             long.receive_announced(&block, peer);
         }
@@ -136,7 +140,7 @@ pub async fn deal_varied(link: &impl Link, call: &Call) -> usize {
 }
 
 /// Fills `block` from what `writer` dealt in seats of `width` bytes. Says whether the block was there.
-#[inline]
+#[inline(always)]
 pub fn take_varied(link: &impl Link, writer: usize, width: usize, block: &Buffer) -> bool {
     let seat = Seats { width, ranks: link.size() }.of(link.board().posted(writer), writer, link.rank());
     let fits = seat.number() <= width - PREFIX;

@@ -1,5 +1,6 @@
 //! Reductions on the board.
 
+use super::board::Draft;
 use super::exchange::Seats;
 use super::rooted::flowing_piece;
 use crate::call::{Call, Collective, Root};
@@ -11,12 +12,10 @@ use tutti_base::Result;
 
 /// Posts `piece` of the input, and gives this rank's operand: not the post if that can be helped, because a line that
 /// peers have read may have left this core's cache.
-#[inline]
-pub async fn post_input<'a>(link: &'a impl Link, call: &'a Call, piece: &Range<usize>) -> Span<'a> {
-    let board = link.board();
-    let draft = board.draft(piece.len()).await;
-    let posted = board.write(draft.room, call.input(), piece.clone());
-    board.post(link, draft, call.bytes);
+#[inline(always)]
+fn post_input<'a>(link: &impl Link, draft: Draft<'a>, call: &'a Call, piece: &Range<usize>) -> Span<'a> {
+    let posted = link.board().write(draft.room, call.input(), piece.clone());
+    link.board().post(link, draft, call.bytes);
     Span::within(call.input(), piece.clone()).unwrap_or(posted)
 }
 
@@ -24,7 +23,7 @@ pub async fn post_input<'a>(link: &'a impl Link, call: &'a Call, piece: &Range<u
 pub async fn flat_allreduce(link: &impl Link, call: &Call) -> Result<()> {
     let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
     for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity(), reduction.unit())) {
-        let own = post_input(link, call, &piece).await;
+        let own = post_input(link, board.draft(piece.len()).await, call, &piece);
         let result = board.stage().output(call.output(), piece.clone());
         for peer in link.peers() {
             board.expect(link, peer, call.bytes).await?;
@@ -49,7 +48,7 @@ pub async fn flat_reduce(link: &impl Link, call: &Call) -> Result<()> {
             fold(reduction, link.size(), |at| if at == rank { own } else { board.posted(at) }, board.spare(), result);
             result.store(call.output(), piece.start);
         } else {
-            post_input(link, call, &piece).await;
+            post_input(link, board.draft(piece.len()).await, call, &piece);
         }
         board.finish(link);
     }
@@ -60,7 +59,7 @@ pub async fn flat_reduce(link: &impl Link, call: &Call) -> Result<()> {
 pub async fn flat_scan(link: &impl Link, call: &Call) -> Result<()> {
     let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
     for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity() / 2, reduction.unit())) {
-        let own = post_input(link, call, &piece).await;
+        let own = post_input(link, board.draft(piece.len()).await, call, &piece);
         for peer in 0..rank {
             board.expect(link, peer, call.bytes).await?;
         }

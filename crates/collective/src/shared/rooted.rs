@@ -1,6 +1,7 @@
 //! Broadcast, gather and scatter on the board. Whoever only posts does not wait for its readers.
 
 use super::Board;
+use super::board::LINE;
 use super::exchange::{Seats, deal_varied, take_varied};
 use crate::call::Call;
 use crate::link::{Batch, Link};
@@ -13,7 +14,7 @@ const SHORTEST_PIECE: usize = 2 << 10;
 /// The length of the pieces in which `total` bytes flow one way, so that readers copy while the writer does.
 #[inline]
 pub fn flowing_piece(board: &Board, total: usize, unit: usize) -> usize {
-    let limit = if board.is_crowded() { usize::MAX } else { total.div_ceil(8).next_multiple_of(64) };
+    let limit = if board.is_crowded() { usize::MAX } else { total.div_ceil(8).next_multiple_of(LINE) };
     piece_length(total, limit.clamp(SHORTEST_PIECE, board.capacity()), unit)
 }
 
@@ -28,7 +29,7 @@ pub async fn broadcast(link: &impl Link, call: &Call) -> Result<()> {
         } else {
             board.expect(link, root, call.bytes).await?.first(piece.len()).store(buffer, piece.start);
         }
-        board.finish(link);
+        if link.size() == 2 && link.rank() != root { board.finish_together(link) } else { board.finish(link) }
     }
     Ok(())
 }
@@ -66,7 +67,7 @@ pub async fn gather_varied(link: &impl Link, call: &Call) -> Result<()> {
     if link.rank() == root {
         call.copy_own_block(link);
         for peer in link.peers() {
-            let (len, block) = (board.arrival(peer).await, call.receive.get(peer));
+            let (len, block) = (board.arrival(peer, call.receive.length(peer)).await, call.receive.get(peer));
             if fits(len) {
                 link.copy(&board.posted(peer).first(len).into(), &block, peer);
             } else {
@@ -120,7 +121,7 @@ pub async fn scatter_varied(link: &impl Link, call: &Call) -> Result<()> {
         let blocks = link.peers().filter(|&peer| call.send.length(peer) > limit);
         blocks.for_each(|peer| long.send(&call.send.get(peer), peer));
         call.copy_own_block(link);
-    } else if !take_varied(link, root, board.arrival(root).await, call.output()) {
+    } else if !take_varied(link, root, board.arrival(root, call.output().len()).await, call.output()) {
         long.receive_announced(call.output(), root);
     }
     board.finish(link);

@@ -29,11 +29,11 @@ pub async fn barrier(link: &impl Link, _: &Call) -> Result<()> {
     let board = link.board();
     for (count, rank_at) in levels(link) {
         for index in 1..count {
-            board.arrival(rank_at(index)).await;
+            board.arrival(rank_at(index), 0).await;
         }
     }
     board.post(link, board.draft(0).await, 0);
-    board.arrival(0).await;
+    board.arrival(0, 0).await;
     board.finish_together(link);
     Ok(())
 }

@@ -50,13 +50,13 @@ impl Drop for Memory {
 }
 
 impl Attachment {
-    #[inline]
+    #[inline(always)]
     pub fn board(&self) -> Option<&Board> {
         self.outcome.get()?.as_ref().map(|attached| &attached.board)
     }
 
     /// The board, if the call with this turn can use it at once.
-    #[inline]
+    #[inline(always)]
     pub fn board_for(&self, turn: u64) -> Option<&Board> {
         self.board().filter(|_| self.turns_done.load(Ordering::Acquire) == turn)
     }
@@ -66,7 +66,7 @@ impl Attachment {
         poll_fn(|_| if self.turns_done.load(Ordering::Acquire) == turn { Poll::Ready(()) } else { Poll::Pending })
             .await;
         if self.outcome.get().is_none() {
-            let attached = Box::pin(attach(channel)).await.ok().flatten();
+            let attached = attach(channel).await.ok().flatten();
             self.outcome.get_or_init(|| attached.map(Box::new));
         }
     }

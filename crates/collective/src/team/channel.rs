@@ -32,13 +32,13 @@ pub struct Transfer {
 }
 
 impl<'a> Channel<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(team: &'a Shared, call: &Call, sequence: u64) -> Self {
         let (tag, exact) = (sequence as i32 & i32::MAX, Cell::new(!call.collective.has_private_lengths()));
         Self { team, board: None, rank: team.rank, size: team.members.len(), tag, exact, failure: OnceCell::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn use_board(&mut self, board: &'a Board, blocking: bool) {
         board.set_blocking(blocking);
         self.board = Some(board);
@@ -49,7 +49,7 @@ impl<'a> Channel<'a> {
     }
 
     /// The first failure, if there was one.
-    #[inline]
+    #[inline(always)]
     pub fn outcome(self) -> Result<()> {
         self.failure.into_inner().map_or(Ok(()), Err)
     }
@@ -132,12 +132,12 @@ impl Link for Channel<'_> {
         SEGMENT
     }
 
-    #[inline]
+    #[inline(always)]
     fn board(&self) -> &Board {
         self.board.expect("an algorithm that uses the board runs only in its turn")
     }
 
-    #[inline]
+    #[inline(always)]
     fn wake(&self) {
         self.team.engine.wake(&self.team.members);
     }

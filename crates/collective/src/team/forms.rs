@@ -2,7 +2,7 @@
 
 use super::attachment::MOST_BOARDS;
 use super::channel::Channel;
-use super::planner::Plan;
+use super::planner::{Plan, key};
 use super::{Shared, Team, parse_choices};
 use crate::call::Call;
 use crate::registry::{Boxed, Driver, algorithm_at, dispatch, fallback};
@@ -10,27 +10,27 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{self, Poll};
 use tutti_base::{Result, ensure, settings};
-use tutti_engine::{Context, Request};
+use tutti_engine::{Context, Request, Status};
 
 impl Team {
     /// Runs `call` to its end.
+    #[inline(always)]
     pub fn run(&self, call: &Call) -> Result<()> {
-        let team = &*self.0;
-        let plan = team.plan(call)?;
-        let mut channel = Channel::new(team, call, plan.sequence);
-        if let Some(turn) = plan.turn {
-            let Some(board) = team.attachment.board_for(turn) else { return team.run_in_turn(plan, call) };
-            channel.use_board(board, true);
-        }
-        let outcome = dispatch(plan.algorithm.leaf, &channel, call, OnStack(team));
-        team.end_turn(plan);
-        outcome.and(channel.outcome())
+        self.0.check(call)?;
+        self.0.run(call, key(call))
     }
 
     /// Starts `call`. Its buffers must stay valid until the request completes.
+    #[inline(always)]
     pub fn start(&self, call: Call) -> Result<Request> {
-        let (plan, team) = (self.0.plan(&call)?, self.0.clone());
-        self.engine().spawn(self.context(), OneThreadAtATime(async move { team.complete(plan, &call).await }))
+        self.0.check(&call)?;
+        self.start_checked(key(&call), call)
+    }
+
+    fn start_checked(&self, key: Option<u64>, call: Call) -> Result<Request> {
+        let (plan, team) = (self.0.plan(&call, key)?, self.0.clone());
+        let future = async move { team.complete(plan, &call).await };
+        self.engine().spawn_with_status(self.context(), OneThreadAtATime(future))
     }
 
     /// A persistent request for `call`, with the algorithms in `hint` forced as by [`Team::choose`].
@@ -42,6 +42,7 @@ impl Team {
         let context = self.context().collective().derive(self.0.planner.peek_sequence(), 0);
         let own = Self::make(self.engine(), self.members().clone(), self.rank(), self.remote().cloned(), context);
         own.0.planner.choose(choices);
+        own.0.check(&call)?;
         own.0.decide(&call, settings::COLL_SHARED_AFTER.get() == 0)?;
         self.0.planner.next_sequence();
         Ok(Persistent(Arc::new(Prepared { team: own, call, owner: self.context() })))
@@ -61,24 +62,36 @@ struct Prepared {
 impl Persistent {
     /// Starts the call. Its buffers must stay valid until the request completes.
     pub fn start(&self) -> Result<Request> {
-        let (plan, own) = (self.0.team.0.plan(&self.0.call)?, self.0.clone());
+        let (plan, own) = (self.0.team.0.plan(&self.0.call, key(&self.0.call))?, self.0.clone());
         let future = async move { own.team.0.complete(plan, &own.call).await };
-        self.0.team.engine().spawn(self.0.owner, OneThreadAtATime(future))
+        self.0.team.engine().spawn_with_status(self.0.owner, OneThreadAtATime(future))
     }
 }
 
 impl Shared {
-    #[cold]
-    fn run_in_turn(&self, plan: Plan, call: &Call) -> Result<()> {
-        OnStack(self).drive(|| self.complete(plan, call))
+    fn run(&self, call: &Call, key: Option<u64>) -> Result<()> {
+        let plan = self.plan(call, key)?;
+        let mut channel = Channel::new(self, call, plan.sequence);
+        if let Some(turn) = plan.turn {
+            let Some(board) = self.attachment.board_for(turn) else { return self.run_in_turn(plan, call) };
+            channel.use_board(board, true);
+        }
+        let outcome = dispatch(plan.algorithm.leaf, &channel, call, OnStack(self));
+        self.end_turn(plan);
+        outcome.and(channel.outcome())
     }
 
-    async fn complete(&self, plan: Plan, call: &Call) -> Result<()> {
+    #[cold]
+    fn run_in_turn(&self, plan: Plan, call: &Call) -> Result<()> {
+        self.engine.block_on(self.context, self.complete(plan, call)).map(drop)
+    }
+
+    async fn complete(&self, plan: Plan, call: &Call) -> Result<Status> {
         let mut channel = Channel::new(self, call, plan.sequence);
         let mut algorithm = Ok(plan.algorithm);
         if let Some(turn) = plan.turn {
             if self.attachment.board_for(turn).is_none() {
-                self.attachment.enter(turn, &channel).await;
+                Box::pin(self.attachment.enter(turn, &channel)).await;
             }
             match self.attachment.board() {
                 Some(board) => channel.use_board(board, false),
@@ -90,10 +103,10 @@ impl Shared {
             Err(error) => Err(error),
         };
         self.end_turn(plan);
-        outcome.and(channel.outcome())
+        outcome.and(channel.outcome()).map(|()| Status::EMPTY)
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_turn(&self, plan: Plan) {
         if let Some(turn) = plan.turn {
             self.attachment.leave(turn);

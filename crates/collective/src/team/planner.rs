@@ -5,7 +5,7 @@
 use super::Shared;
 use crate::call::{Call, Collective};
 use crate::registry::{Algorithm, Choices, Shape, Situation, algorithm_at, select, user_count};
-use crate::shared::MOST_RANKS;
+use crate::shared::{MOST_RANKS, SMALLEST_CELL};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use tutti_base::{Result, settings};
@@ -19,14 +19,26 @@ const INDEX: u64 = (1 << 9) - 1;
 const USES_BOARD: u64 = 1 << 9;
 const FORCED: u64 = 1 << 10;
 
+/// Elements up to this long are small on every board, so their length has no bearing on a choice.
+const SHORT_ELEMENT: usize = SMALLEST_CELL / MOST_RANKS;
+
+/// All that a choice depends on and that can differ between one team's calls of one collective. Rare calls have none.
+#[inline(always)]
+pub fn key(call: &Call) -> Option<u64> {
+    let (unit, commutative) = call.reduction.as_ref().map_or((1, true), |it| (it.unit(), it.is_commutative()));
+    let flags = u64::from(commutative) << 3 | u64::from(call.in_place) << 2 | u64::from(call.internal) << 1 | 1;
+    (call.bytes >> 40 == 0 && unit <= SHORT_ELEMENT)
+        .then(|| (call.bytes as u64) << 12 | (user_count() as u64) << 4 | flags)
+}
+
 #[derive(Default)]
 pub struct Planner {
     calls: AtomicU64,
     turns: AtomicU64,
     /// How much the team has been used, in calls, while that matters.
     usage: AtomicUsize,
-    /// The last decision for each collective.
-    memos: [AtomicU64; Collective::ALL.len()],
+    /// The last two decisions for each collective, once the team is warm.
+    memos: [[AtomicU64; 2]; Collective::ALL.len()],
     one_node: OnceLock<bool>,
     choices: Mutex<Choices>,
 }
@@ -52,7 +64,7 @@ fn take_next(counter: &AtomicU64) -> u64 {
 impl Planner {
     pub fn choose(&self, choices: Choices) {
         *self.choices.lock().unwrap_or_else(PoisonError::into_inner) = choices;
-        self.memos.iter().for_each(|memo| memo.store(0, Relaxed));
+        self.memos.iter().flatten().for_each(|memo| memo.store(0, Relaxed));
     }
 
     pub fn choices(&self) -> Choices {
@@ -70,13 +82,21 @@ impl Planner {
 }
 
 impl Shared {
-    /// Settles `call`. A call that is refused leaves no trace, so that it may be made again with better arguments.
-    #[inline]
-    pub(super) fn plan(&self, call: &Call) -> Result<Plan> {
+    /// The checks that need the team. Inlined where the call is made, most of them fall away.
+    #[inline(always)]
+    pub(super) fn check(&self, call: &Call) -> Result<()> {
+        if self.remote.is_none() { call.check_own_block(self.rank) } else { Ok(()) }
+    }
+
+    /// Settles `call`, whose [`key`] is given. A call that is refused leaves no trace, so that it may be made again.
+    #[inline(always)]
+    pub(super) fn plan(&self, call: &Call, key: Option<u64>) -> Result<Plan> {
         let planner = &self.planner;
-        let usage = planner.usage.load(Relaxed).saturating_add(1 + call.bytes / BYTES_PER_CALL);
-        let decision = self.decide(call, usage > settings::COLL_SHARED_AFTER.get())?;
-        planner.usage.store(usage, Relaxed);
+        let mut memos = planner.memos[call.collective as usize].iter().map(|memo| memo.load(Relaxed));
+        let decision = match memos.find(|memo| Some(memo >> DECISION_BITS) == key) {
+            Some(memo) => memo,
+            None => self.decide_afresh(call, key)?,
+        };
         Ok(Plan {
             algorithm: algorithm_at((decision & INDEX) as usize),
             is_forced: decision & FORCED != 0,
@@ -85,32 +105,31 @@ impl Shared {
         })
     }
 
-    /// Checks `call` and chooses its algorithm.
-    #[inline]
-    pub(super) fn decide(&self, call: &Call, warm: bool) -> Result<u64> {
-        if self.remote.is_none() {
-            call.check_own_block(self.rank)?;
+    #[inline(never)]
+    fn decide_afresh(&self, call: &Call, key: Option<u64>) -> Result<u64> {
+        let usage = self.planner.usage.load(Relaxed).saturating_add(1 + call.bytes / BYTES_PER_CALL);
+        let warm = usage > settings::COLL_SHARED_AFTER.get();
+        let decision = self.decide(call, warm)?;
+        self.planner.usage.store(if warm { usize::MAX } else { usage }, Relaxed);
+        if let Some(key) = key.filter(|_| warm) {
+            let [latest, older] = &self.planner.memos[call.collective as usize];
+            older.store(latest.load(Relaxed), Relaxed);
+            latest.store(key << DECISION_BITS | decision, Relaxed);
         }
-        let flags = self.shape(call, false).flags() << 3 | u64::from(warm) << 2 | u64::from(call.internal) << 1 | 1;
-        let key = (call.bytes.min((1 << 39) - 1) as u64) << 14 | (user_count() as u64) << 6 | flags;
-        let memo = self.planner.memos[call.collective as usize].load(Relaxed);
-        if memo >> DECISION_BITS == key { Ok(memo) } else { self.decide_afresh(call, warm, key) }
+        Ok(decision)
     }
 
-    #[inline(never)]
-    fn decide_afresh(&self, call: &Call, warm: bool, key: u64) -> Result<u64> {
+    /// Chooses the algorithm of `call`.
+    pub(super) fn decide(&self, call: &Call, warm: bool) -> Result<u64> {
         let shape = self.shape(call, *self.planner.one_node.get_or_init(|| self.is_on_one_node()));
         let choices = self.planner.choices();
         let choice = select(&Situation { shape, warm, choices: Some(&choices).filter(|_| !call.internal) })?;
         if self.rank == 0 && !call.internal && settings::COLL_EXPLAIN.get() {
-            let is_early = !warm && !choice.is_forced() && shape.one_node && shape.ranks > 1;
+            let is_early = !warm && choice.is_default() && shape.one_node && shape.ranks > 1;
             choice.explain(&shape, if is_early { "; too few calls yet for shared memory" } else { "" });
         }
         let uses_board = if algorithm_at(choice.index).uses_board() { USES_BOARD } else { 0 };
-        let memo =
-            key << DECISION_BITS | if choice.is_forced() { FORCED } else { 0 } | uses_board | choice.index as u64;
-        self.planner.memos[call.collective as usize].store(memo, Relaxed);
-        Ok(memo)
+        Ok(if choice.is_forced() { FORCED } else { 0 } | uses_board | choice.index as u64)
     }
 
     #[inline]

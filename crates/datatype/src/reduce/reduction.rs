@@ -3,8 +3,8 @@
 use super::kernels::{self, Kernel};
 use super::{Operation, Operator, UserFunction};
 use crate::kernel::{Isa, Stage};
-use crate::{Buffer, Datatype, copy_bytes};
-use std::sync::Arc;
+use crate::{Buffer, Datatype, Predefined, copy_bytes};
+use std::sync::{Arc, OnceLock};
 use tutti_base::{Error, Result, ensure, error};
 
 /// Regions at least this long are reduced where they lie.
@@ -32,9 +32,32 @@ enum Method {
 impl Reduction {
     /// Fails with `MPI_ERR_OP` unless the operation is defined on the type. A predefined operation takes a derived
     /// type that is made of one predefined type.
-    #[inline]
+    #[inline(always)]
     pub fn new(operation: &Operation, datatype: &Datatype) -> Result<Self> {
-        Self::for_isa(operation, datatype, Isa::best())
+        static KNOWN: [[OnceLock<Kernel>; Predefined::ALL.len()]; Operator::ALL.len()] =
+            [const { [const { OnceLock::new() }; _] }; _];
+        let known = match (operation, datatype.as_predefined()) {
+            (&Operation::Predefined(operator), Some(element)) => {
+                Some((&KNOWN[operator as usize][element as usize], element))
+            }
+            _ => None,
+        };
+        if let Some((known, element)) = known
+            && let Some(&kernel) = known.get()
+        {
+            let (unit, commutative) = (element.size().max(1), operation.is_commutative());
+            return Ok(Self { method: Method::Kernel(kernel), unit, commutative });
+        }
+        Self::resolve(operation, datatype, known.map(|(known, _)| known))
+    }
+
+    #[inline(never)]
+    fn resolve(operation: &Operation, datatype: &Datatype, known: Option<&OnceLock<Kernel>>) -> Result<Self> {
+        let reduction = Self::for_isa(operation, datatype, Isa::best())?;
+        if let (Some(known), Method::Kernel(kernel)) = (known, &reduction.method) {
+            known.get_or_init(|| *kernel);
+        }
+        Ok(reduction)
     }
 
     pub(crate) fn for_isa(operation: &Operation, datatype: &Datatype, isa: Isa) -> Result<Self> {
@@ -97,7 +120,7 @@ impl Reduction {
     ///
     /// # Safety
     /// All three must be valid for `bytes`. `out` may equal `left` or `right`, and must not otherwise overlap them.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn combine(&self, left: *const u8, right: *const u8, out: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
         unsafe {

@@ -93,8 +93,9 @@ impl PerPeer for Block {
         if peers == 0 {
             return Ok(collective::Blocks::empty());
         }
+        let (count, datatype) = (self.count()?, self.datatype()?);
         // SAFETY: the caller's.
-        unsafe { collective::Blocks::even(self.buffer()?, self.count()?, self.datatype()?, peers) }
+        unsafe { collective::Blocks::even(self.address.buffer(count, datatype)?, count, datatype, peers) }
     }
 }
 

@@ -4,12 +4,12 @@ use super::{PerPeer, Role, input, is_in_place, perform};
 use crate::prelude::*;
 use tutti_collective::{Call, Root as Rooted};
 
-#[inline]
+#[inline(always)]
 pub(crate) fn barrier(comm: &Comm, form: Form) -> Result<()> {
     perform(comm, Call::barrier(), form)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn bcast(buffer: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
     let root = Role::new(root, comm).root;
     let buffer = if root == Rooted::Elsewhere { Buffer::empty() } else { buffer.buffer()? };
@@ -54,7 +54,7 @@ pub(crate) fn mpix_scatterw(send: Blocks, receive: Block, root: Root, comm: &Com
     scatterv(send, receive, root, comm, form)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn allgather(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
     perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm)?), form)
 }
@@ -73,7 +73,7 @@ fn alltoall_any<P: PerPeer>(send: P, receive: P, comm: &Comm, form: Form) -> Res
     perform(comm, Call::alltoall(send, receive.for_all(comm)?), form)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
     alltoall_any(send, receive, comm, form)
 }

@@ -1,23 +1,38 @@
 //! The collectives that apply an operation.
 
-use super::{Role, input, is_in_place, perform};
+use super::{Role, is_in_place, perform};
 use crate::prelude::*;
 use tutti_collective::Call;
 use tutti_datatype::{Operator, Reduction};
 
-#[inline]
+#[inline(always)]
 fn reduction(op: &Object<Op>, datatype: &Type) -> Result<Reduction> {
-    if let Op::Predefined(operator @ (Operator::Replace | Operator::NoOp)) = **op {
-        return Err(error!(Op, "op: {} is only for one-sided calls; give an operation that combines", operator.name()));
+    match **op {
+        Op::Predefined(operator @ (Operator::Replace | Operator::NoOp)) => Err(one_sided(operator)),
+        _ => Reduction::new(&op.on(datatype), datatype),
     }
-    Reduction::new(&op.on(datatype), datatype)
+}
+
+#[cold]
+fn one_sided(operator: Operator) -> Error {
+    error!(Op, "op: {} is only for one-sided calls; give an operation that combines", operator.name())
+}
+
+/// The input, or `None` in place; the output; and the operation. The two buffers have one count and one datatype.
+#[inline(always)]
+fn operands(send: Block, receive: Block, op: &Object<Op>, comm: &Comm) -> Result<(Option<Buffer>, Buffer, Reduction)> {
+    let (count, datatype) = (receive.count()?, receive.datatype()?);
+    // SAFETY: the standard asks for that many items in each.
+    unsafe {
+        let input = if is_in_place(send.address, comm) { None } else { Some(send.address.buffer(count, datatype)?) };
+        Ok((input, receive.address.buffer(count, datatype)?, reduction(op, datatype)?))
+    }
 }
 
 #[inline]
 pub(crate) fn reduce(send: Block, receive: Block, op: &Object<Op>, root: Root, comm: &Comm, form: Form) -> Result<()> {
     let role = Role::new(root, comm);
-    let takes_part = role.is_root || role.is_served;
-    let reduction = if takes_part {
+    let reduction = if role.is_root || role.is_served {
         reduction(op, send.datatype()?)
     } else {
         Reduction::new(&Operator::NoOp.into(), &Datatype::BYTE)
@@ -26,24 +41,25 @@ pub(crate) fn reduce(send: Block, receive: Block, op: &Object<Op>, root: Root, c
     perform(comm, Call::reduce(role.block(send)?, output, reduction?, role.root), form)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn allreduce(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
-    perform(comm, Call::allreduce(input(send, comm)?, receive.buffer()?, reduction(op, receive.datatype()?)?), form)
+    let (input, output, reduction) = operands(send, receive, op, comm)?;
+    perform(comm, Call::allreduce(input, output, reduction), form)
 }
 
 pub(crate) fn scan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
-    perform(comm, Call::scan(input(send, comm)?, receive.buffer()?, reduction(op, receive.datatype()?)?), form)
+    let (input, output, reduction) = operands(send, receive, op, comm)?;
+    perform(comm, Call::scan(input, output, reduction), form)
 }
 
 pub(crate) fn exscan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
-    let input = input(send, comm)?;
     // Rank 0 gets no result, so its receive buffer may be NULL.
-    let is_absent = comm.rank() == 0 && input.is_some() && receive.address.pointer().is_null();
-    let output = if is_absent { Buffer::empty() } else { receive.buffer()? };
-    perform(comm, Call::exscan(input, output, reduction(op, receive.datatype()?)?), form)
+    let is_absent = comm.rank() == 0 && !send.is_in_place() && receive.address.pointer().is_null();
+    let (input, output, reduction) = operands(send, if is_absent { send } else { receive }, op, comm)?;
+    perform(comm, Call::exscan(input, if is_absent { Buffer::empty() } else { output }, reduction), form)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn reduce_scatter_block(
     send: Block,
     receive: Block,
@@ -51,14 +67,13 @@ pub(crate) fn reduce_scatter_block(
     comm: &Comm,
     form: Form,
 ) -> Result<()> {
-    let in_place = is_in_place(send.address, comm);
-    // SAFETY: the input has a block for each rank of the own group.
-    let input = unsafe { if in_place { receive } else { send }.times(comm.size()) }?;
-    perform(
-        comm,
-        Call::reduce_scatter_block(input, receive.buffer()?, reduction(op, receive.datatype()?)?, in_place),
-        form,
-    )
+    let (count, datatype, in_place) = (receive.count()?, receive.datatype()?, is_in_place(send.address, comm));
+    let source = if in_place { receive.address } else { send.address };
+    // SAFETY: the input has a block for each rank of the own group, and the output one block.
+    let (input, output) = unsafe {
+        (source.buffer(count.saturating_mul(comm.size()), datatype)?, receive.address.buffer(count, datatype)?)
+    };
+    perform(comm, Call::reduce_scatter_block(input, output, reduction(op, datatype)?, in_place), form)
 }
 
 pub(crate) fn reduce_scatter(
