@@ -92,6 +92,7 @@ impl<'a> Integers<'a> {
 pub struct Counts<'a>(Integers<'a>);
 
 /// See [`Counts`].
+#[inline]
 pub unsafe fn counts<'a>(argument: Argument, length: usize) -> Result<Counts<'a>> {
     // SAFETY: the same contract.
     let counts = unsafe { integers(argument, length) }?;

@@ -32,6 +32,12 @@ impl Address {
         self.0.is(MPI_IN_PLACE)
     }
 
+    /// Whether it may be a constant: one comparison finds NULL, and `MPI_IN_PLACE` of either ABI.
+    #[inline(always)]
+    pub fn may_be_constant(self) -> bool {
+        (self.0.word as u64).wrapping_add(1) <= 2
+    }
+
     /// Whether it is `MPI_BUFFER_AUTOMATIC`.
     pub fn is_automatic(self) -> bool {
         self.0.is(MPI_BUFFER_AUTOMATIC)
@@ -47,8 +53,7 @@ impl Address {
     /// As [`Address::buffer`], `offset` bytes on.
     #[inline(always)]
     pub unsafe fn buffer_at(self, offset: isize, count: usize, datatype: &Datatype) -> Result<Buffer> {
-        // One comparison finds NULL, and MPI_IN_PLACE of either ABI.
-        if (self.0.word as u64).wrapping_add(1) <= 2 && count > 0 {
+        if self.may_be_constant() && count > 0 {
             check_constant(self.0.name, self.is_in_place(), offset, datatype)?;
         }
         // SAFETY: the caller's.
@@ -144,6 +149,14 @@ impl Block {
         self.datatype.for_count(self.count()?)
     }
 
+    /// The length of a block, and its datatype, if that is predefined and has no gap, and nothing is wrong.
+    #[inline(always)]
+    pub fn plain_length(&self) -> Option<(usize, Predefined)> {
+        let element = Type::find(self.datatype.0.word, self.datatype.0.flavor)?.as_predefined()?;
+        let count = u32::try_from(self.count.0.word).ok()?;
+        (element.size() == element.extent()).then_some((count as usize * element.size(), element))
+    }
+
     /// The one block, on a rank where the standard makes it significant.
     #[inline(always)]
     pub fn buffer(&self) -> Result<Buffer> {
@@ -213,25 +226,34 @@ impl Blocks {
         // SAFETY: the caller's.
         let (counts, displacements): (Counts, Integers) =
             unsafe { (self.counts.counts(peers)?, self.displacements.integers(peers)?) };
-        let datatypes = match self.spacing {
-            Spacing::Elements => None,
-            // SAFETY: the caller's.
-            _ => Some(unsafe { HandleCell::array(self.datatypes.0, ObjectKind::Datatype, peers) }?),
-        };
-        let (mut buffers, mut common) = (Vec::with_capacity(peers), None);
-        for (peer, count) in counts.iter().enumerate() {
-            // SAFETY: the array has an element for each peer.
-            let own = datatypes.map(|first| Lazy(self.datatypes.0.with(unsafe { first.add(peer) }.get())));
-            let datatype = common.map_or_else(|| own.unwrap_or(self.datatypes).for_count(count), Ok)?;
-            common = common.or(Some(datatype).filter(|_| own.is_none() && count > 0));
-            // The displacement of an empty block may be anything.
-            let unit = if count == 0 { 0 } else { own.map_or(datatype.extent(), |_| 1) };
-            let offset =
-                (displacements.get(peer) as isize).checked_mul(unit).ok_or_else(|| too_far(self.displacements))?;
-            // SAFETY: the caller's.
-            buffers.push(unsafe { self.address.buffer_at(offset, count, datatype) }?);
+        let mut buffers = Vec::with_capacity(peers);
+        if self.spacing == Spacing::Elements {
+            let datatype =
+                self.datatypes.committed().or_else(|_| self.datatypes.for_count(counts.iter().max().unwrap_or(0)))?;
+            let extent = datatype.extent();
+            for (peer, count) in counts.iter().enumerate() {
+                // SAFETY: the caller's.
+                buffers.push(unsafe { self.buffer(displacements.get(peer), extent, count, datatype) }?);
+            }
+        } else {
+            // SAFETY: the caller's; the array has an element for each peer.
+            unsafe {
+                let first = HandleCell::array(self.datatypes.0, ObjectKind::Datatype, peers)?;
+                for (peer, count) in counts.iter().enumerate() {
+                    let datatype = Lazy(self.datatypes.0.with(first.add(peer).get())).for_count(count)?;
+                    buffers.push(self.buffer(displacements.get(peer), 1, count, datatype)?);
+                }
+            }
         }
         Ok(buffers)
+    }
+
+    #[inline(always)]
+    unsafe fn buffer(&self, displacement: i64, unit: isize, count: usize, datatype: &Type) -> Result<Buffer> {
+        // The displacement of an empty block may be anything.
+        let offset = if count == 0 { Some(0) } else { (displacement as isize).checked_mul(unit) };
+        // SAFETY: the caller's.
+        unsafe { self.address.buffer_at(offset.ok_or_else(|| too_far(self.displacements))?, count, datatype) }
     }
 }
 

@@ -66,12 +66,14 @@ impl Lazy {
     }
 
     /// It as counts, which have 64 bits in the `_c` form.
+    #[inline]
     pub unsafe fn counts<'a>(self, length: usize) -> Result<Counts<'a>> {
         // SAFETY: the caller's.
         unsafe { super::counts(self.0, length) }
     }
 
     /// It as integers, which have 64 bits in the `_c` form.
+    #[inline]
     pub unsafe fn integers<'a>(self, length: usize) -> Result<Integers<'a>> {
         // SAFETY: the caller's.
         unsafe { super::integers(self.0, length) }

@@ -6,7 +6,7 @@ use tutti_datatype::{Buffer, Datatype};
 /// One buffer for each peer.
 #[derive(Clone, Debug)]
 pub struct Blocks {
-    /// Block 0 if the blocks are evenly spaced, or else the longest.
+    /// Block 0 if the blocks are evenly spaced, or else no memory but the length of the longest.
     sample: Buffer,
     stride: isize,
     list: Option<Box<[Buffer]>>,
@@ -38,10 +38,22 @@ impl Blocks {
         }
     }
 
+    /// Blocks of `bytes` contiguous bytes, back to back from `start` on.
+    ///
+    /// # Safety
+    /// As for [`Buffer::from_raw`], for a block for each peer of the call.
+    #[inline(always)]
+    pub const unsafe fn packed(start: *mut u8, bytes: usize) -> Self {
+        // SAFETY: the caller's promise is passed on.
+        Self { sample: unsafe { Buffer::from_raw(start, bytes) }, stride: bytes as isize, list: None }
+    }
+
     /// A buffer of its own for each peer.
+    #[inline(always)]
     pub fn listed(list: Vec<Buffer>) -> Self {
-        let sample = list.iter().max_by_key(|block| block.len()).cloned().unwrap_or(Buffer::empty());
-        Self { sample, stride: 0, list: Some(list.into()) }
+        let longest = list.iter().map(Buffer::len).max().unwrap_or(0);
+        // SAFETY: only its length is ever used.
+        Self { sample: unsafe { Buffer::from_raw(std::ptr::null_mut(), longest) }, stride: 0, list: Some(list.into()) }
     }
 
     /// The block of `peer`.

@@ -87,8 +87,8 @@ impl Call {
     #[inline(always)]
     pub fn allgather(send: Option<Buffer>, receive: Blocks) -> Self {
         let collective = if receive.is_listed() { Collective::Allgatherv } else { Collective::Allgather };
-        let in_place = send.is_none();
-        Self::new(collective, send.map_or(Blocks::empty(), Blocks::same), receive, in_place, Root::Elsewhere)
+        let (in_place, send) = if let Some(send) = send { (false, send) } else { (true, Buffer::empty()) };
+        Self::new(collective, Blocks::same(send), receive, in_place, Root::Elsewhere)
     }
 
     /// `MPI_Alltoall`, or its v and w forms if `receive` is listed.
@@ -116,7 +116,9 @@ impl Call {
     ) -> Self {
         let in_place = send.is_none();
         let send = Blocks::same(send.unwrap_or_else(|| receive.clone()));
-        Self { reduction: Some(reduction), ..Self::new(collective, send, Blocks::same(receive), in_place, root) }
+        let (bytes, receive) = (send.longest().max(receive.len()), Blocks::same(receive));
+        let (reduction, extra) = (Some(reduction), None);
+        Self { collective, send, receive, in_place, internal: false, root, bytes, reduction, extra }
     }
 
     /// `MPI_Reduce`.
@@ -146,12 +148,9 @@ impl Call {
     /// `MPI_Reduce_scatter_block`. `send` is the whole vector; in place, it starts where `receive` does.
     #[inline(always)]
     pub fn reduce_scatter_block(send: Buffer, receive: Buffer, reduction: Reduction, in_place: bool) -> Self {
-        let bytes = receive.len();
-        Self {
-            bytes,
-            in_place,
-            ..Self::reducing(Collective::ReduceScatter, Some(send), receive, reduction, Root::Elsewhere)
-        }
+        let mut call = Self::reducing(Collective::ReduceScatter, Some(send), receive, reduction, Root::Elsewhere);
+        (call.bytes, call.in_place) = (call.receive.longest(), in_place);
+        call
     }
 
     /// `MPI_Reduce_scatter`: the same, with the packed length of each rank's share.
@@ -173,6 +172,14 @@ impl Call {
     #[must_use]
     pub fn internal(self) -> Self {
         Self { internal: true, ..self }
+    }
+
+    /// Whether dropping it would free nothing.
+    #[inline(always)]
+    pub(crate) fn owns_nothing(&self) -> bool {
+        let is_plain = |blocks: &Blocks| !blocks.is_listed() && blocks.only().contiguous().is_some();
+        let has_user_function = self.reduction.as_ref().is_some_and(Reduction::is_user_defined);
+        is_plain(&self.send) && is_plain(&self.receive) && !has_user_function && self.extra.is_none()
     }
 
     /// The send buffer, where there is only one.
@@ -235,8 +242,8 @@ impl Call {
         if !agree {
             return Err(mismatch(rank, sent, room));
         }
-        let is_apart = |byte| self.receive.first_byte(rank) != Some(byte);
-        let are_apart = sent == 0 || room == 0 || self.send.first_byte(rank).is_none_or(is_apart);
+        let (input, output) = (self.send.first_byte(rank), self.receive.first_byte(rank));
+        let are_apart = sent == 0 || room == 0 || input.is_none() || input != output;
         ensure!(are_apart, Buffer, "sendbuf and recvbuf overlap; use MPI_IN_PLACE, or separate buffers");
         Ok(())
     }

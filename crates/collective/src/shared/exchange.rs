@@ -82,8 +82,9 @@ pub async fn alltoall(link: &impl Link, call: &Call) -> Result<()> {
     let seats = Seats::new(link, call.bytes, 1);
     for piece in pieces(call.bytes, seats.width) {
         let draft = board.draft(seats.bytes()).await;
-        link.peers()
-            .for_each(|peer| _ = board.write(seats.of(draft.room, rank, peer), &call.send.get(peer), piece.clone()));
+        for peer in link.peers() {
+            board.write(seats.of(draft.room, rank, peer), &call.send.get(peer), piece.clone());
+        }
         board.post(link, draft, call.bytes);
         if !call.in_place {
             board.stage().input(&call.send.get(rank), piece.clone()).store(&call.receive.get(rank), piece.start);

@@ -8,7 +8,7 @@ use crate::call::Call;
 use crate::registry::{Boxed, Driver, algorithm_at, dispatch, fallback};
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::task::{self, Poll};
+use std::task::{self, Poll, Waker};
 use tutti_base::{Result, ensure, settings};
 use tutti_engine::{Context, Request, Status};
 
@@ -20,6 +20,16 @@ impl Team {
         self.0.run(call, key(call))
     }
 
+    /// Like [`Team::run`], and a short call is cheaper to give away than to drop.
+    #[inline(always)]
+    pub fn run_once(&self, call: Call) -> Result<()> {
+        let (owns_nothing, outcome) = (call.owns_nothing(), self.run(&call));
+        if owns_nothing {
+            std::mem::forget(call);
+        }
+        outcome
+    }
+
     /// Starts `call`. Its buffers must stay valid until the request completes.
     #[inline(always)]
     pub fn start(&self, call: Call) -> Result<Request> {
@@ -27,7 +37,7 @@ impl Team {
         self.start_checked(key(&call), call)
     }
 
-    fn start_checked(&self, key: Option<u64>, call: Call) -> Result<Request> {
+    fn start_checked(&self, key: u64, call: Call) -> Result<Request> {
         let (plan, team) = (self.0.plan(&call, key)?, self.0.clone());
         let future = async move { team.complete(plan, &call).await };
         self.engine().spawn_with_status(self.context(), OneThreadAtATime(future))
@@ -69,7 +79,7 @@ impl Persistent {
 }
 
 impl Shared {
-    fn run(&self, call: &Call, key: Option<u64>) -> Result<()> {
+    fn run(&self, call: &Call, key: u64) -> Result<()> {
         let plan = self.plan(call, key)?;
         let mut channel = Channel::new(self, call, plan.sequence);
         if let Some(turn) = plan.turn {
@@ -79,6 +89,12 @@ impl Shared {
         let outcome = dispatch(plan.algorithm.leaf, &channel, call, OnStack(self));
         self.end_turn(plan);
         outcome.and(channel.outcome())
+    }
+
+    /// One copy of the waiting loop serves every algorithm.
+    #[inline(never)]
+    fn wait_for(&self, future: Pin<&mut dyn Future<Output = Result<()>>>) -> Result<()> {
+        self.engine.block_on(self.context, future)
     }
 
     #[cold]
@@ -142,9 +158,11 @@ impl<'a> Driver<'a> for OnStack<'_> {
 
     #[inline(never)]
     fn drive<F: Future<Output = Result<()>> + 'a>(self, make: impl FnOnce() -> F) -> Result<()> {
-        // One copy of the waiting loop serves every algorithm.
-        let future: Pin<&mut dyn Future<Output = Result<()>>> = pin!(make());
-        self.0.engine.block_on(self.0.context, future)
+        let mut future = pin!(make());
+        match future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())) {
+            Poll::Ready(outcome) => outcome,
+            Poll::Pending => self.0.wait_for(future),
+        }
     }
 }
 

@@ -19,16 +19,19 @@ const INDEX: u64 = (1 << 9) - 1;
 const USES_BOARD: u64 = 1 << 9;
 const FORCED: u64 = 1 << 10;
 
+/// Longer than the key of any memo.
+const NO_KEY: u64 = u64::MAX;
 /// Elements up to this long are small on every board, so their length has no bearing on a choice.
 const SHORT_ELEMENT: usize = SMALLEST_CELL / MOST_RANKS;
 
-/// All that a choice depends on and that can differ between one team's calls of one collective. Rare calls have none.
+/// All that a choice depends on and that can differ between one team's calls of one collective. Rare calls get
+/// [`NO_KEY`].
 #[inline(always)]
-pub fn key(call: &Call) -> Option<u64> {
+pub fn key(call: &Call) -> u64 {
     let (unit, commutative) = call.reduction.as_ref().map_or((1, true), |it| (it.unit(), it.is_commutative()));
     let flags = u64::from(commutative) << 3 | u64::from(call.in_place) << 2 | u64::from(call.internal) << 1 | 1;
-    (call.bytes >> 40 == 0 && unit <= SHORT_ELEMENT)
-        .then(|| (call.bytes as u64) << 12 | (user_count() as u64) << 4 | flags)
+    let fits = call.bytes >> 40 == 0 && unit <= SHORT_ELEMENT;
+    if fits { (call.bytes as u64) << 12 | (user_count() as u64) << 4 | flags } else { NO_KEY }
 }
 
 #[derive(Default)]
@@ -90,10 +93,10 @@ impl Shared {
 
     /// Settles `call`, whose [`key`] is given. A call that is refused leaves no trace, so that it may be made again.
     #[inline(always)]
-    pub(super) fn plan(&self, call: &Call, key: Option<u64>) -> Result<Plan> {
+    pub(super) fn plan(&self, call: &Call, key: u64) -> Result<Plan> {
         let planner = &self.planner;
         let mut memos = planner.memos[call.collective as usize].iter().map(|memo| memo.load(Relaxed));
-        let decision = match memos.find(|memo| Some(memo >> DECISION_BITS) == key) {
+        let decision = match memos.find(|memo| memo >> DECISION_BITS == key) {
             Some(memo) => memo,
             None => self.decide_afresh(call, key)?,
         };
@@ -106,12 +109,12 @@ impl Shared {
     }
 
     #[inline(never)]
-    fn decide_afresh(&self, call: &Call, key: Option<u64>) -> Result<u64> {
+    fn decide_afresh(&self, call: &Call, key: u64) -> Result<u64> {
         let usage = self.planner.usage.load(Relaxed).saturating_add(1 + call.bytes / BYTES_PER_CALL);
         let warm = usage > settings::COLL_SHARED_AFTER.get();
         let decision = self.decide(call, warm)?;
         self.planner.usage.store(if warm { usize::MAX } else { usage }, Relaxed);
-        if let Some(key) = key.filter(|_| warm) {
+        if warm && key != NO_KEY {
             let [latest, older] = &self.planner.memos[call.collective as usize];
             older.store(latest.load(Relaxed), Relaxed);
             latest.store(key << DECISION_BITS | decision, Relaxed);

@@ -42,7 +42,9 @@ impl Team {
     pub fn allgather<T: Pod>(&self, values: &[T]) -> Result<Vec<T>> {
         let mut all = zeroed::<T>(values.len() * self.peer_count());
         // SAFETY: the call ends before the borrows do, and `all` has a block for each peer.
-        let call = unsafe { Call::allgather(Some(input(values)), self.even(all.as_mut_ptr(), values.len())?) };
+        let call = unsafe {
+            Call::allgather(Some(input(values)), Blocks::packed(all.as_mut_ptr().cast(), size_of_val(values)))
+        };
         self.run(&call.internal()).map(|()| all)
     }
 
@@ -55,10 +57,11 @@ impl Team {
 
     /// Gives each peer an equal part of `values`, and returns the parts for this rank.
     pub fn alltoall<T: Pod>(&self, values: &[T]) -> Result<Vec<T>> {
-        let (mut all, each) = (zeroed::<T>(values.len()), values.len() / self.peer_count());
+        let (mut all, each) = (zeroed::<T>(values.len()), size_of_val(values) / self.peer_count());
         // SAFETY: the call ends before the borrows do, and both arrays have a block for each peer.
-        let (send, receive) =
-            unsafe { (self.even(values.as_ptr().cast_mut(), each)?, self.even(all.as_mut_ptr(), each)?) };
+        let (send, receive) = unsafe {
+            (Blocks::packed(values.as_ptr().cast_mut().cast(), each), Blocks::packed(all.as_mut_ptr().cast(), each))
+        };
         self.run(&Call::alltoall(Some(send), receive).internal()).map(|()| all)
     }
 
@@ -87,14 +90,6 @@ impl Team {
 
     fn peer_count(&self) -> usize {
         self.remote().unwrap_or(self.members()).len()
-    }
-
-    /// # Safety
-    /// As for [`Blocks::even`].
-    unsafe fn even<T>(&self, start: *mut T, count: usize) -> Result<Blocks> {
-        let bytes = count * size_of::<T>();
-        // SAFETY: the caller's promise is passed on.
-        unsafe { Blocks::even(Buffer::from_raw(start.cast(), bytes), bytes, &Datatype::BYTE, self.peer_count()) }
     }
 
     fn receive_varied<T: Pod>(&self, counts: Vec<usize>, call: impl FnOnce(Blocks) -> Call) -> Result<Vec<Vec<T>>> {

@@ -12,6 +12,9 @@ const WIDE_REGION: usize = 96;
 /// The most memory that one element, with its gaps, may span when a user's function needs a copy of it.
 const WIDEST_ELEMENT: usize = 1 << 40;
 
+static KNOWN: [[OnceLock<Kernel>; Predefined::ALL.len()]; Operator::ALL.len()] =
+    [const { [const { OnceLock::new() }; _] }; _];
+
 /// An operation resolved for a datatype. Clones are cheap.
 ///
 /// Its operands are *packed* bytes, whatever the datatype's layout, in whole [units](Reduction::unit).
@@ -32,32 +35,22 @@ enum Method {
 impl Reduction {
     /// Fails with `MPI_ERR_OP` unless the operation is defined on the type. A predefined operation takes a derived
     /// type that is made of one predefined type.
-    #[inline(always)]
     pub fn new(operation: &Operation, datatype: &Datatype) -> Result<Self> {
-        static KNOWN: [[OnceLock<Kernel>; Predefined::ALL.len()]; Operator::ALL.len()] =
-            [const { [const { OnceLock::new() }; _] }; _];
-        let known = match (operation, datatype.as_predefined()) {
-            (&Operation::Predefined(operator), Some(element)) => {
-                Some((&KNOWN[operator as usize][element as usize], element))
-            }
-            _ => None,
-        };
-        if let Some((known, element)) = known
-            && let Some(&kernel) = known.get()
-        {
-            let (unit, commutative) = (element.size().max(1), operation.is_commutative());
-            return Ok(Self { method: Method::Kernel(kernel), unit, commutative });
-        }
-        Self::resolve(operation, datatype, known.map(|(known, _)| known))
-    }
-
-    #[inline(never)]
-    fn resolve(operation: &Operation, datatype: &Datatype, known: Option<&OnceLock<Kernel>>) -> Result<Self> {
         let reduction = Self::for_isa(operation, datatype, Isa::best())?;
-        if let (Some(known), Method::Kernel(kernel)) = (known, &reduction.method) {
-            known.get_or_init(|| *kernel);
+        if let (&Operation::Predefined(operator), Some(element), &Method::Kernel(kernel)) =
+            (operation, datatype.as_predefined(), &reduction.method)
+        {
+            KNOWN[operator as usize][element as usize].get_or_init(|| kernel);
         }
         Ok(reduction)
+    }
+
+    /// What [`Reduction::new`] gives for these, in a few instructions, if it has given it before.
+    #[inline(always)]
+    pub fn known(operator: Operator, element: Predefined) -> Option<Self> {
+        let method = Method::Kernel(*KNOWN[operator as usize][element as usize].get()?);
+        let commutative = !matches!(operator, Operator::Replace | Operator::NoOp);
+        Some(Self { method, unit: element.size().max(1), commutative })
     }
 
     pub(crate) fn for_isa(operation: &Operation, datatype: &Datatype, isa: Isa) -> Result<Self> {

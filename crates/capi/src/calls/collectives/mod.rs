@@ -4,6 +4,7 @@ pub(crate) mod movement;
 pub(crate) mod neighbors;
 pub(crate) mod plugins;
 pub(crate) mod reductions;
+pub(crate) mod shortcuts;
 
 use crate::prelude::*;
 use tutti_collective as collective;
@@ -12,7 +13,7 @@ use tutti_collective as collective;
 #[inline(always)]
 fn perform(comm: &Comm, call: collective::Call, form: Form) -> Result<()> {
     match form {
-        Form::Blocking => comm.team().run(&call),
+        Form::Blocking => comm.team().run_once(call),
         Form::Nonblocking(request) => comm.team().start(call).map(|started| request.set(started)),
         Form::Persistent(info, request) => prepare(comm, call, info, &request),
     }
@@ -73,7 +74,7 @@ trait PerPeer: Copy {
     unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks>;
 
     /// The blocks of a collective that serves the whole group, or the whole remote group.
-    #[inline(always)]
+    #[inline]
     fn for_all(self, comm: &Comm) -> Result<collective::Blocks> {
         // SAFETY: that is how many the standard asks for.
         unsafe { self.for_peers(comm.peer_count()) }
@@ -88,7 +89,7 @@ impl PerPeer for Block {
         self.address
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks> {
         if peers == 0 {
             return Ok(collective::Blocks::empty());
@@ -121,7 +122,7 @@ fn is_in_place(address: Address, comm: &Comm) -> bool {
 }
 
 /// A send buffer, or `None` in place.
-#[inline(always)]
+#[inline]
 fn input(block: Block, comm: &Comm) -> Result<Option<Buffer>> {
     if is_in_place(block.address, comm) { Ok(None) } else { block.buffer().map(Some) }
 }

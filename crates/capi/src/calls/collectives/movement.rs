@@ -9,14 +9,14 @@ pub(crate) fn barrier(comm: &Comm, form: Form) -> Result<()> {
     perform(comm, Call::barrier(), form)
 }
 
-#[inline(always)]
-pub(crate) fn bcast(buffer: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn bcast(buffer: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
     let root = Role::new(root, comm).root;
     let buffer = if root == Rooted::Elsewhere { Buffer::empty() } else { buffer.buffer()? };
     perform(comm, Call::broadcast(buffer, root), form)
 }
 
-#[inline(always)]
+#[inline]
 fn gather_any<P: PerPeer>(send: Block, receive: P, root: Root, comm: &Comm, form: Form) -> Result<()> {
     let role = Role::new(root, comm);
     perform(comm, Call::gather(role.block(send)?, role.blocks(receive, comm)?, role.root, P::IS_VARIED), form)
@@ -35,7 +35,7 @@ pub(crate) fn mpix_gatherw(send: Block, receive: Blocks, root: Root, comm: &Comm
     gatherv(send, receive, root, comm, form)
 }
 
-#[inline(always)]
+#[inline]
 fn scatter_any<P: PerPeer>(send: P, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
     let role = Role::new(root, comm);
     perform(comm, Call::scatter(role.blocks(send, comm)?, role.block(receive)?, role.root, P::IS_VARIED), form)
@@ -54,8 +54,8 @@ pub(crate) fn mpix_scatterw(send: Blocks, receive: Block, root: Root, comm: &Com
     scatterv(send, receive, root, comm, form)
 }
 
-#[inline(always)]
-pub(crate) fn allgather(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn allgather(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
     perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm)?), form)
 }
 
@@ -67,14 +67,14 @@ pub(crate) fn mpix_allgatherw(send: Block, receive: Blocks, comm: &Comm, form: F
     allgatherv(send, receive, comm, form)
 }
 
-#[inline(always)]
+#[inline]
 fn alltoall_any<P: PerPeer>(send: P, receive: P, comm: &Comm, form: Form) -> Result<()> {
     let send = if is_in_place(send.address(), comm) { None } else { Some(send.for_all(comm)?) };
     perform(comm, Call::alltoall(send, receive.for_all(comm)?), form)
 }
 
-#[inline(always)]
-pub(crate) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
     alltoall_any(send, receive, comm, form)
 }
 

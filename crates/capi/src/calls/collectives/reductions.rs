@@ -5,7 +5,7 @@ use crate::prelude::*;
 use tutti_collective::Call;
 use tutti_datatype::{Operator, Reduction};
 
-#[inline(always)]
+#[inline]
 fn reduction(op: &Object<Op>, datatype: &Type) -> Result<Reduction> {
     match **op {
         Op::Predefined(operator @ (Operator::Replace | Operator::NoOp)) => Err(one_sided(operator)),
@@ -19,7 +19,7 @@ fn one_sided(operator: Operator) -> Error {
 }
 
 /// The input, or `None` in place; the output; and the operation. The two buffers have one count and one datatype.
-#[inline(always)]
+#[inline]
 fn operands(send: Block, receive: Block, op: &Object<Op>, comm: &Comm) -> Result<(Option<Buffer>, Buffer, Reduction)> {
     let (count, datatype) = (receive.count()?, receive.datatype()?);
     // SAFETY: the standard asks for that many items in each.
@@ -41,8 +41,8 @@ pub(crate) fn reduce(send: Block, receive: Block, op: &Object<Op>, root: Root, c
     perform(comm, Call::reduce(role.block(send)?, output, reduction?, role.root), form)
 }
 
-#[inline(always)]
-pub(crate) fn allreduce(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn allreduce(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
     let (input, output, reduction) = operands(send, receive, op, comm)?;
     perform(comm, Call::allreduce(input, output, reduction), form)
 }
@@ -59,8 +59,8 @@ pub(crate) fn exscan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, 
     perform(comm, Call::exscan(input, if is_absent { Buffer::empty() } else { output }, reduction), form)
 }
 
-#[inline(always)]
-pub(crate) fn reduce_scatter_block(
+#[inline(never)]
+pub(super) fn reduce_scatter_block(
     send: Block,
     receive: Block,
     op: &Object<Op>,
