@@ -3,7 +3,8 @@
  *
  *   // suites: name other-name
  *
- * for compare.py, which finds it there. A suite runs on two ranks unless compare.py's SHAPES says otherwise.
+ * for compare.py, which finds it there, and any other files that it needs on a `// sources:` line.
+ * A suite runs on two ranks unless compare.py's SHAPES says otherwise.
  */
 #ifndef BENCH_H
 #define BENCH_H

@@ -52,11 +52,16 @@ SHAPES = {
 }
 
 
+def listed(path: Path, heading: str) -> list[str]:
+    """The words of a group's `// heading:` comments."""
+    return " ".join(re.findall(f"// {heading}:(.*)", path.read_text())).split()
+
+
 def find_suites() -> dict[str, Suite]:
     """Each suite, with the groups whose files name it."""
     suites = {"python": Suite(script=HERE / "mpi4py_cases.py")}
     for path in sorted(HERE.glob("groups/*.c")):
-        for name in " ".join(re.findall(r"// suites:(.*)", path.read_text())).split():
+        for name in listed(path, "suites"):
             suites.setdefault(name, SHAPES.get(name, Suite())).groups.append(path.stem)
     return suites
 
@@ -66,15 +71,16 @@ def build(library: Library, suite: Suite, folder: str) -> str | None:
     if suite.script:
         return str(suite.script)
     program, prefix = f"{folder}/{library.name}", library.prefix
-    sources = [f"{HERE}/harness.c", *(f"{HERE}/groups/{group}.c" for group in suite.groups)]
+    groups = [HERE / "groups" / f"{group}.c" for group in suite.groups]
+    sources = [HERE / "harness.c", *groups, *(HERE / name for path in groups for name in listed(path, "sources"))]
     flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmpi"]
     compiler = "cc"
-    if fortran := [str(path) for group in suite.groups for path in HERE.glob(f"groups/{group}.f90")]:
+    if fortran := [path for group in suite.groups for path in HERE.glob(f"groups/{group}.f90")]:
         if not (prefix / "lib/libmpifort.so").exists():
             return None
         compiler, sources, flags = "gfortran", sources + fortran, [*flags, "-lmpifort"]
     built = subprocess.run(
-        [compiler, "-O2", "-pthread", *sources, "-o", program, *flags], capture_output=True, text=True
+        [compiler, "-O3", "-pthread", *sources, "-o", program, *flags], capture_output=True, text=True
     )
     if built.returncode == 0:
         return program
@@ -169,13 +175,17 @@ def report(name: str, rows: Rows, libraries: list[Library]) -> dict[str, object]
         line = f"{case:34}{distance:5}" + "".join(
             f"{row[library.name] * 1e6:13.3f}" if library.name in row else " " * 13 for library in libraries
         )
-        if "tutti" in row and len(row) > 1:
+        if case.startswith("loop/"):
+            pack = rows.get(case.replace("loop/", "pack/"), ("", {}))[1]
+            if "tutti" in row and "tutti" in pack:
+                line += f"  Tutti's MPI_Pack is {row['tutti'] / pack['tutti']:.2f}x this loop"
+        elif "tutti" in row and len(row) > 1:
             ratios[case] = min(took for who, took in row.items() if who != "tutti") / row["tutti"]
             line += f"{ratios[case]:8.2f}x"
         print(line, flush=True)
     if ratios:
         mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
-        cases = f"{len(ratios)} of {len(rows)} cases"
+        cases = f"{len(ratios)} of {sum(not case.startswith('loop/') for case in rows)} cases"
         print(f"{name}: geomean {mean:.2f}x over {cases}, worst {ratios[worst]:.2f}x ({worst})")
     return {
         "seconds": {case: {"distance": distance, **row} for case, (distance, row) in rows.items()},

@@ -101,10 +101,6 @@ impl Shuffle {
         unsafe {
             let (mask, order) = (_mm256_loadu_si256(mask.as_ptr().cast()), _mm256_loadu_si256(order.as_ptr().cast()));
             let needed = 3 * children + STORE.div_ceil(rest.pitch);
-            // The second turn starts a little early if that aligns all later loads, so that none crosses cache lines.
-            let excess = rest.memory.wrapping_offset(origin).addr() % 32;
-            let aligns = rest.stride.wrapping_mul(children as isize) == 32 && excess.is_multiple_of(rest.stride as usize);
-            let mut early = if aligns { excess / rest.stride as usize } else { 0 };
             while rest.count >= needed {
                 for step in 0..4 {
                     let from = rest.place::<TABLE>(step * children).wrapping_offset(origin);
@@ -115,7 +111,7 @@ impl Shuffle {
                         _ => _mm256_storeu_si256(to.cast(), words),
                     }
                 }
-                rest.advance(4 * children - std::mem::take(&mut early));
+                rest.advance(4 * children);
             }
         }
         *run = rest;
