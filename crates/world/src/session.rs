@@ -130,6 +130,8 @@ impl Session {
         // Two sessions may each keep to one thread, and yet not to the same one.
         let engine = Engine::start(thread_level == ThreadLevel::Multiple || *open > 0)?;
         *open += 1;
+        drop(open);
+        engine.attend_to_events();
         Ok(Self(Arc::new(State {
             engine,
             thread_level,

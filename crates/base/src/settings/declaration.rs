@@ -75,7 +75,7 @@ impl Declaration {
         self.lock_text().clone()
     }
 
-    /// The current value of an integer, or 0 or 1 for a flag.
+    /// The current value of an integer, or 0 for a flag that is false.
     #[inline]
     pub fn number(&self) -> usize {
         self.current().number.load(Ordering::Relaxed)
@@ -88,6 +88,13 @@ impl Declaration {
         text.trim().clone_into(&mut current);
         self.current().number.store(number, Ordering::Relaxed);
         Ok(())
+    }
+
+    /// [`Declaration::set`] for an integer, or for a flag, which is true unless `number` is 0.
+    pub fn set_number(&self, number: usize) {
+        let mut current = self.lock_text();
+        *current = if self.kind == Kind::Flag { (number != 0).to_string() } else { number.to_string() };
+        self.current().number.store(number, Ordering::Relaxed);
     }
 
     pub(super) fn parse(&self, text: &str) -> Result<usize> {

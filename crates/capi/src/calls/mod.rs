@@ -13,4 +13,5 @@ pub(crate) mod operations;
 pub(crate) mod point_to_point;
 pub(crate) mod requests;
 pub(crate) mod status_fields;
+pub(crate) mod tools;
 pub(crate) mod topologies;

@@ -85,11 +85,11 @@ fn default_errhandler(flavor: Flavor) -> (HeldErrhandler, Word) {
 #[cold]
 #[inline(never)]
 pub(crate) fn raise(name: &'static str, flavor: Flavor, culprit: Culprit, error: Error) -> i32 {
+    if name.starts_with("MPI_T_") {
+        return crate::calls::tools::tool_code(&error, flavor);
+    }
     let error = error.within(name);
     let code = code_for(&error, flavor);
-    // The tool interface has no handlers.
-    if !name.starts_with("MPI_T_") {
-        culprit.invoke(flavor, code, &format_args!("{error} ({})", error.class().name()));
-    }
+    culprit.invoke(flavor, code, &format_args!("{error} ({})", error.class().name()));
     code
 }

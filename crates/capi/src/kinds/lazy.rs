@@ -36,6 +36,18 @@ impl Lazy {
         super::object(self.0)
     }
 
+    /// It as the address of a handle.
+    pub unsafe fn object_at<T: Managed>(self) -> Result<&'static Object<T>> {
+        // SAFETY: the caller's.
+        unsafe { super::objects(self.0, 1) }.map(|found| found[0])
+    }
+
+    /// It as room for handles.
+    pub unsafe fn new_objects<T: Managed>(self, length: usize) -> Result<super::NewObjects<T>> {
+        // SAFETY: the caller's.
+        unsafe { super::new_objects(self.0, length) }
+    }
+
     /// It as a committed datatype.
     #[inline(always)]
     pub fn committed(self) -> Result<&'static Type> {

@@ -29,7 +29,7 @@ pub mod types {
         Address, Attribute, AttributeOut, Block, Blocks, Choice, Choices, CopyCallback, CountOut, Counts,
         DeleteCallback, Form, GrequestCancel, GrequestFree, GrequestQuery, Integers, Lazy, New, NewObjects, Out, Owned,
         Peer, RequestHandle, RequestSlot, Requests, Root, SizedString, Spacing, StatusOut, Statuses, StringOut,
-        UserStatus, Weights,
+        ToolString, UserStatus, Weights,
     };
 }
 

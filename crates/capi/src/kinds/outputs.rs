@@ -148,3 +148,9 @@ impl CountOut {
         if self.0.large { i64::MAX as usize } else { i32::MAX as usize }
     }
 }
+
+/// What `convert` gives, or None for a null pointer, by which a tool declines a result.
+pub unsafe fn unless_null<T>(argument: Argument, convert: unsafe fn(Argument) -> Result<T>) -> Result<Option<T>> {
+    // SAFETY: the same contract.
+    (argument.word != 0).then(|| unsafe { convert(argument) }).transpose()
+}

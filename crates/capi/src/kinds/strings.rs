@@ -91,3 +91,26 @@ impl SizedString<'_> {
         self.room.set(text);
     }
 }
+
+/// A [`SizedString`] of the tool interface, where a null string asks for the size, and a null size for nothing.
+pub struct ToolString<'a>(Option<SizedString<'a>>);
+
+/// See [`ToolString`].
+pub unsafe fn tool_string<'a>(argument: Argument, length: Lazy) -> Result<ToolString<'a>> {
+    // SAFETY: the same contract.
+    Ok(ToolString(match unsafe { super::unless_null(length.0, super::out::<i32>) }? {
+        Some(size) if argument.word == 0 => Some(SizedString { room: StringOut(&mut []), size }),
+        // SAFETY: the same contract.
+        Some(_) => Some(unsafe { sized_string(argument, length) }?),
+        None => None,
+    }))
+}
+
+impl ToolString<'_> {
+    /// As [`SizedString::set`].
+    pub fn set(self, text: &str) {
+        if let Some(string) = self.0 {
+            string.set(text);
+        }
+    }
+}

@@ -30,6 +30,10 @@ impl Posted {
         self.recent.is_empty() && self.indexed.is_empty()
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.recent.len() + self.indexed.values().map(|bucket| 1 + bucket.rest.len()).sum::<usize>()
+    }
+
     #[inline(always)]
     pub(crate) fn push(&mut self, pattern: Key, receive: u32) {
         self.recent.push_back((pattern, receive));

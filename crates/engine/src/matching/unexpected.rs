@@ -33,6 +33,10 @@ impl<T> Unexpected<T> {
         self.recent.is_empty() && self.indexed.is_empty()
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.recent.len() + self.indexed.len()
+    }
+
     pub(crate) fn push(&mut self, envelope: Key, message: T) {
         self.recent.push_back((envelope, message));
     }

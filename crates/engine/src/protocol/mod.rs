@@ -21,6 +21,7 @@ pub(crate) use receive::take_whole;
 
 use crate::lane::{Kind, Slots};
 use crate::matching::{Posted, Unexpected};
+use crate::observation::{Measure, Totals};
 use crate::{Process, Status};
 use peer::Peers;
 use pull::Pulls;
@@ -73,6 +74,7 @@ pub(crate) struct Protocol {
     unexpected: Unexpected<Message>,
     /// The payload that `unexpected` holds.
     unexpected_bytes: usize,
+    totals: Totals,
     pulls: Pulls,
     tickets: Tickets,
     node: &'static Node,
@@ -80,9 +82,9 @@ pub(crate) struct Protocol {
 
 impl Protocol {
     pub(crate) fn new(node: &'static Node, lane: usize) -> Self {
-        let (posted, unexpected, unexpected_bytes, pulls, tickets) = Default::default();
+        let (posted, unexpected, unexpected_bytes, totals, pulls, tickets) = Default::default();
         let (slots, peers) = (Slots::new(lane), Peers::new(node, lane));
-        Self { slots, peers, posted, unexpected, unexpected_bytes, pulls, tickets, node }
+        Self { slots, peers, posted, unexpected, unexpected_bytes, totals, pulls, tickets, node }
     }
 
     #[inline(always)]
@@ -101,6 +103,16 @@ impl Protocol {
     pub(crate) fn advance(&mut self, arrived: bool, is_crowded: bool) -> bool {
         let happened = arrived | (!self.peers.are_idle() && self.flush_all());
         happened | (self.can_pull() && self.pull(happened, is_crowded))
+    }
+
+    pub(crate) fn measure(&self, measure: Measure) -> u64 {
+        match measure {
+            Measure::PostedReceives => self.posted.len() as u64,
+            Measure::UnexpectedMessages => self.unexpected.len() as u64,
+            Measure::UnexpectedBytes => self.unexpected_bytes as u64,
+            Measure::OpenRequests => self.slots.iter().filter(|slot| slot.kind != Kind::Free).count() as u64,
+            total => self.totals.get(total),
+        }
     }
 
     /// Completes a slot that holds no message.

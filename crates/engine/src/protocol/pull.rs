@@ -115,6 +115,7 @@ impl Protocol {
             }
         }
         transfer.own_share += piece.len();
+        self.totals.add(crate::Measure::PulledBytes, piece.len());
         self.count_received(receive, piece.len());
         true
     }

@@ -4,7 +4,7 @@ use super::wire::{self, Offer};
 use super::{Phase, Protocol, Transfer};
 use crate::lane::{Kind, Slot};
 use crate::matching::Key;
-use crate::{Context, Process, Request, Status};
+use crate::{Context, Event, Measure, Process, Request, Status};
 use smallvec::SmallVec;
 use tutti_base::{Error, Result, error};
 use tutti_datatype::Buffer;
@@ -32,6 +32,10 @@ impl Message {
     /// Its space of messages.
     pub fn context(&self) -> Context {
         self.key.context()
+    }
+
+    fn report(&self, event: Event) {
+        event.raise(self.context(), || [self.status().source.into(), self.status().tag.into(), self.length as i64]);
     }
 }
 
@@ -123,10 +127,15 @@ impl Protocol {
     }
 
     pub(crate) fn claim_message(&mut self, pattern: Key) -> Option<Message> {
-        self.unexpected.take(pattern).inspect(|message| self.release(message))
+        let message = self.unexpected.take(pattern)?;
+        self.release(&message);
+        message.report(Event::UnexpectedMatched);
+        Some(message)
     }
 
     fn hold(&mut self, message: Message) {
+        self.totals.add(Measure::UnexpectedArrivals, 1);
+        message.report(Event::UnexpectedArrived);
         self.set_unexpected_bytes(self.unexpected_bytes + message.payload.len());
         self.unexpected.push(message.key, message);
     }
@@ -172,6 +181,12 @@ impl Protocol {
     fn deliver_other(&mut self, frame: &Frame<'_>, key: Key) -> Flow {
         let (from, payload) = (Process::from_index(frame.from), frame.payload());
         let (slot, bytes) = wire::subject(frame);
+        match frame.header.kind {
+            wire::FIRST | wire::MORE => self.totals.add(Measure::PipelinedBytes, payload.len()),
+            wire::OFFER | wire::DATA => self.totals.add(Measure::RendezvousBytes, payload.len()),
+            wire::WROTE => self.totals.add(Measure::WrittenBytes, bytes),
+            _ => {}
+        }
         match frame.header.kind {
             wire::WHOLE => {
                 self.hold(Message {

@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use tutti_base::{Result, ensure, error};
 use tutti_collective::Team;
-use tutti_engine::{Context, Engine, Members, Process};
+use tutti_engine::{Context, Engine, Event, Members, Process};
 
 /// A group, or two disjoint ones, with a private space of messages. Clones are the same communicator.
 ///
@@ -51,6 +51,8 @@ impl Communicator {
     }
 
     fn with_rank(session: &Session, context: Context, local: Members, rank: usize, remote: Option<Members>) -> Self {
+        let sizes = || [rank, local.len(), remote.as_ref().map_or(0, Members::len)].map(|number| number as i64);
+        Event::CommunicatorCreated.raise(context, sizes);
         let team = match remote {
             None => Team::new(session.engine(), local, rank, context),
             Some(remote) => Team::between(session.engine(), local, rank, remote, context),
