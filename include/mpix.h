@@ -24,6 +24,36 @@ typedef struct MPIX_Iov {
  * threads. With MPIX_SPLIT_ELEMENTS a range ends at the edge of a basic element. */
 enum { MPIX_SPLIT_BYTES = 0, MPIX_SPLIT_ELEMENTS = 1 };
 
+/* A data interface lets MPIX_Send_object, MPIX_Recv_object, MPIX_Bcast_object and their nonblocking forms move objects
+ * of the user's own kind. An object travels as one message: a short header, and a content whose length the receiver
+ * need not know. Each callback gets the context given to MPIX_Interface_create, and returns MPI_SUCCESS or an error code.
+ * Any may be NULL. They run inside MPI calls, on any thread that makes one, and must not communicate or wait. */
+typedef int MPIX_Interface;
+#define MPIX_INTERFACE_NULL 0
+enum { MPIX_MAX_HEADER = 1024, MPIX_DECLINE = -1 };
+
+typedef struct MPIX_Interface_callbacks {
+    /* Sender: writes at most MPIX_MAX_HEADER bytes. On both sides the header is aligned to 16. */
+    int (*header)(void *context, const void *object, void *header, MPI_Count *header_bytes);
+    /* Receiver, at the match: allocates or reshapes the object for a content of `bytes`. */
+    int (*prepare)(void *context, void *object, const void *header, MPI_Count header_bytes, MPI_Count bytes);
+
+    /* Both sides are then asked where the content lies. Each may return MPIX_DECLINE, and the next is asked.
+     * First as a datatype, which need not be committed. If *temporary is set, the library frees it. */
+    int (*datatype)(void *context, void *object, void **buffer, MPI_Count *count, MPI_Datatype *type, int *temporary);
+    /* Then as a list. Set *count to its length; if that is over `room`, the call is made again with enough. */
+    int (*regions)(void *context, void *object, MPIX_Iov regions[], MPI_Count room, MPI_Count *count);
+    /* Or else the sender gives its length, and it is packed and unpacked in pieces that may start at any byte. */
+    int (*size)(void *context, const void *object, MPI_Count *bytes);
+    int (*pack)(void *context, const void *object, MPI_Count offset, void *piece, MPI_Count bytes);
+    int (*unpack)(void *context, void *object, MPI_Count offset, const void *piece, MPI_Count bytes);
+
+    /* Receiver: all of the content is there. */
+    int (*finish)(void *context, void *object);
+    /* Runs once, when the interface has been freed and its last transfer is over. */
+    void (*destroy)(void *context);
+} MPIX_Interface_callbacks;
+
 /* MPIX_Gatherw, MPIX_Scatterw and MPIX_Allgatherw take a datatype for each peer, and displacements in bytes.
  *
  * MPIX_Coll_register adds a collective algorithm, as mpix_coll.h describes. MPIX_Coll_get_algorithm gives the names of
@@ -47,6 +77,14 @@ int MPIX_Iallgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
 int MPIX_Allgatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int MPIX_Coll_register(const MPIX_Coll_algorithm *algorithm);
 int MPIX_Coll_get_algorithm(int index, char *collective, char *name, int *flag);
+int MPIX_Interface_create(const MPIX_Interface_callbacks *callbacks, void *context, MPIX_Interface *interface);
+int MPIX_Interface_free(MPIX_Interface *interface);
+int MPIX_Send_object(const void *object, MPIX_Interface interface, int dest, int tag, MPI_Comm comm);
+int MPIX_Isend_object(const void *object, MPIX_Interface interface, int dest, int tag, MPI_Comm comm, MPI_Request *request);
+int MPIX_Recv_object(void *object, MPIX_Interface interface, int source, int tag, MPI_Comm comm, MPI_Status *status);
+int MPIX_Irecv_object(void *object, MPIX_Interface interface, int source, int tag, MPI_Comm comm, MPI_Request *request);
+int MPIX_Bcast_object(void *object, MPIX_Interface interface, int root, MPI_Comm comm);
+int MPIX_Ibcast_object(void *object, MPIX_Interface interface, int root, MPI_Comm comm, MPI_Request *request);
 int MPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int MPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int MPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
@@ -69,6 +107,14 @@ int PMPIX_Iallgatherw(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sen
 int PMPIX_Allgatherw_init(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int PMPIX_Coll_register(const MPIX_Coll_algorithm *algorithm);
 int PMPIX_Coll_get_algorithm(int index, char *collective, char *name, int *flag);
+int PMPIX_Interface_create(const MPIX_Interface_callbacks *callbacks, void *context, MPIX_Interface *interface);
+int PMPIX_Interface_free(MPIX_Interface *interface);
+int PMPIX_Send_object(const void *object, MPIX_Interface interface, int dest, int tag, MPI_Comm comm);
+int PMPIX_Isend_object(const void *object, MPIX_Interface interface, int dest, int tag, MPI_Comm comm, MPI_Request *request);
+int PMPIX_Recv_object(void *object, MPIX_Interface interface, int source, int tag, MPI_Comm comm, MPI_Status *status);
+int PMPIX_Irecv_object(void *object, MPIX_Interface interface, int source, int tag, MPI_Comm comm, MPI_Request *request);
+int PMPIX_Bcast_object(void *object, MPIX_Interface interface, int root, MPI_Comm comm);
+int PMPIX_Ibcast_object(void *object, MPIX_Interface interface, int root, MPI_Comm comm, MPI_Request *request);
 int PMPIX_Psendv_init(const void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int PMPIX_Precvv_init(void *buf, int partitions, const MPI_Count counts[], MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);
 int PMPIX_Psendw_init(const void *buf, int partitions, const MPI_Count counts[], const MPI_Aint displs[], const MPI_Datatype types[], int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request);

@@ -1,7 +1,7 @@
 //! Memory as MPI describes it: an address, a count and a datatype.
 
 use crate::kernel::Stage;
-use crate::{Datatype, Layout, copy_bytes};
+use crate::{Constructor, Datatype, Layout, Lengths, Unit, copy_bytes};
 use std::sync::Arc;
 use tutti_base::{Error, Result, ensure, error};
 
@@ -88,6 +88,28 @@ impl Buffer {
     #[inline]
     pub const unsafe fn from_raw(address: *mut u8, bytes: usize) -> Self {
         Self { address, bytes, skip: 0, layout: None }
+    }
+
+    /// These regions, each an address and a length, one after another.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`].
+    pub unsafe fn from_regions(regions: &[(*mut u8, usize)]) -> Result<Self> {
+        let first = regions.first().map_or(std::ptr::dangling_mut(), |region| region.0);
+        let (count, datatype) = match *regions {
+            [] => (0, Datatype::BYTE),
+            [(_, bytes)] => (bytes, Datatype::BYTE),
+            _ => {
+                let lengths = Lengths::Each(regions.iter().map(|region| region.1 as i64).collect());
+                let distance = |start: *mut u8| start.expose_provenance().wrapping_sub(first.addr()) as i64;
+                let displacements = regions.iter().map(|region| distance(region.0)).collect();
+                let list = Constructor::Indexed { lengths, displacements, unit: Unit::Bytes, inner: Datatype::BYTE };
+                (1, Datatype::new(list)?)
+            }
+        };
+        let first = std::ptr::with_exposed_provenance_mut(first.expose_provenance());
+        // SAFETY: the datatype names the regions and nothing else.
+        unsafe { Self::new(first, count, datatype.commit()) }
     }
 
     /// No bytes.

@@ -47,6 +47,7 @@ impl Engine {
     }
 
     fn join(threaded: bool) -> Result<Self> {
+        crate::alone::claim_process()?;
         let warnings = settings::check_environment()?;
         let transports = settings::TRANSPORTS.get().to_ascii_lowercase();
         ensure!(

@@ -3,11 +3,13 @@
 //! The [`Engine`] moves [`Buffer`](tutti_datatype::Buffer)s between [`Process`]es within a [`Context`]. It has no
 //! thread of its own: calls that wait or test drive it, along with the futures that were given to it.
 
+mod alone;
 mod engine;
 mod identity;
 mod lane;
 mod matching;
 mod message;
+mod objects;
 mod observation;
 mod partitioned;
 mod point_to_point;
@@ -20,6 +22,7 @@ mod waiting;
 pub use engine::Engine;
 pub use identity::{Context, Identity, Members, Process};
 pub use message::{Envelope, Mode, Pattern, Status};
+pub use objects::{Content, LONGEST_HEADER, ObjectSink, ObjectSource};
 pub use observation::{Event, Measure, Occurrence};
 pub use partitioned::{PartitionedReceive, PartitionedSend, Partitions};
 pub use protocol::Message;

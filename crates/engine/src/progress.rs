@@ -45,15 +45,15 @@ impl Engine {
     fn progress_lane(&self, lane: usize) -> (bool, u32) {
         self.lane(lane).attended.store(true, Relaxed);
         let mut guard = self.enter(lane);
-        let State { inbound, protocol, tasks, borrowers, idle_polls, polls } = &mut *guard;
+        let State { inbound, protocol, borrowers, idle_polls, polls } = &mut *guard;
         let arrived = inbound.poll(|frame| protocol.deliver(frame)).unwrap_or_else(|error| self.fail(&error));
         let mut happened = protocol.advance(arrived, self.is_crowded());
         *polls = polls.wrapping_add(1);
         *idle_polls = if happened { 0 } else { idle_polls.wrapping_add(1) };
         let polls = *polls;
-        if !tasks.is_empty() {
+        if !protocol.slots.tasks.is_empty() {
             *borrowers += 1;
-            let tasks = std::mem::take(tasks);
+            let tasks = std::mem::take(&mut protocol.slots.tasks);
             drop(guard);
             happened |= self.poll_tasks(lane, tasks);
         }
@@ -72,8 +72,8 @@ impl Engine {
         });
         let finished = tasks.len() < before;
         let mut state = self.enter(lane);
-        tasks.append(&mut state.tasks);
-        (state.tasks, state.borrowers) = (tasks, state.borrowers - 1);
+        tasks.append(&mut state.protocol.slots.tasks);
+        (state.protocol.slots.tasks, state.borrowers) = (tasks, state.borrowers - 1);
         finished
     }
 

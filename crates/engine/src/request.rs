@@ -199,7 +199,7 @@ impl Engine {
         let mut task = Task { slot: request.slot(), future: Box::pin(future) };
         match task.future.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
             Poll::Ready(result) => self.resolve_promise(request, result),
-            Poll::Pending => self.enter(context.lane()).tasks.push(task),
+            Poll::Pending => self.enter(context.lane()).protocol.slots.tasks.push(task),
         }
         self.wake_threads();
         Ok(request)

@@ -19,7 +19,7 @@ struct Routine {
 /// Every routine. Fortran has no use for handle conversions, nor for a status in C's form.
 fn routines() -> Vec<Routine> {
     let exists = |function: &Function| {
-        let is_for_c = ["c2f", "2c", "toint", "fromint", "MPI_T_", "MPIX_Type_iov"];
+        let is_for_c = ["c2f", "2c", "toint", "fromint", "MPI_T_", "MPIX_Type_iov", "MPIX_Interface_", "_object"];
         !is_for_c.iter().any(|part| function.name.contains(part))
     };
     let widths = |function: Function| {

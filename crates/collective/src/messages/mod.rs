@@ -12,7 +12,7 @@ mod partial;
 pub mod reduce;
 pub mod ring;
 pub mod scan;
-mod tree;
+pub mod tree;
 
 /// How many peers a linear algorithm talks to at once.
 pub const WINDOW: usize = 32;

@@ -3,6 +3,7 @@
 mod attachment;
 mod channel;
 mod forms;
+mod objects;
 mod planner;
 mod values;
 

@@ -12,16 +12,17 @@ use std::sync::atomic::AtomicBool;
 use tutti_base::Result;
 use tutti_transport::{Inbound, Node};
 
+pub(crate) type TaskFuture = Pin<Box<dyn Future<Output = Result<crate::Status>> + Send>>;
+
 /// A future that completes the request in a slot.
 pub(crate) struct Task {
     pub slot: u32,
-    pub future: Pin<Box<dyn Future<Output = Result<crate::Status>> + Send>>,
+    pub future: TaskFuture,
 }
 
 pub(crate) struct State {
     pub inbound: Inbound,
     pub protocol: Protocol,
-    pub tasks: Vec<Task>,
     /// The threads that have taken tasks away, to poll them outside the lock.
     pub borrowers: u32,
     /// Polls since the last one that found work.
@@ -39,7 +40,7 @@ pub(crate) struct Lane {
 impl Lane {
     pub(crate) fn new(node: &'static Node, index: usize) -> Self {
         let (inbound, protocol) = (Inbound::new(node, index), Protocol::new(node, index));
-        let state = State { inbound, protocol, tasks: Vec::new(), borrowers: 0, idle_polls: 0, polls: 0 };
+        let state = State { inbound, protocol, borrowers: 0, idle_polls: 0, polls: 0 };
         Self { state: BiasedLock::new(state), attended: AtomicBool::new(false) }
     }
 }

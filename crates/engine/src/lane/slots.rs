@@ -1,7 +1,8 @@
 //! A lane's operations under way, each in a slot that a [`Request`] names.
 
+use super::Task;
 use crate::matching::Key;
-use crate::protocol::Transfer;
+use crate::protocol::{Sequel, Transfer};
 use crate::{Outcome, Request, Status};
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -33,17 +34,21 @@ pub(crate) struct Slot {
     status: Status,
     pub error: Option<Error>,
     pub transfer: Transfer,
+    /// What follows the match, if it is a deferred receive.
+    pub sequel: Option<Box<Sequel>>,
 }
 
 pub(crate) struct Slots {
     lane: usize,
     slots: Vec<Slot>,
     free: Vec<u32>,
+    /// The futures that complete slots of kind [`Kind::Other`].
+    pub tasks: Vec<Task>,
 }
 
 impl Slots {
     pub(crate) fn new(lane: usize) -> Self {
-        Self { lane, slots: Vec::new(), free: Vec::new() }
+        Self { lane, slots: Vec::new(), free: Vec::new(), tasks: Vec::new() }
     }
 
     #[inline(always)]
@@ -78,6 +83,7 @@ impl Slots {
             status: Status::EMPTY,
             error: None,
             transfer: Transfer::default(),
+            sequel: None,
         });
         Ok(index)
     }
@@ -93,9 +99,17 @@ impl Slots {
     pub(crate) fn complete(&mut self, index: u32, status: Status) {
         let slot = &mut self[index];
         (slot.kind, slot.status, slot.buffer) = (Kind::Complete, status, Buffer::empty());
-        if slot.abandoned {
-            self.close_abandoned(index);
+        if slot.abandoned | slot.sequel.is_some() {
+            self.complete_unusual(index);
         }
+    }
+
+    #[cold]
+    fn complete_unusual(&mut self, index: u32) {
+        let slot = &mut self.slots[index as usize];
+        let Some(sequel) = slot.sequel.take() else { return self.close_abandoned(index) };
+        slot.kind = Kind::Other;
+        self.tasks.push(sequel.into_task(index, slot.key, slot.status));
     }
 
     #[cold]

@@ -5,10 +5,12 @@
 //! | short | `WHOLE` |
 //! | medium | `FIRST`, then `MORE` until it is all sent, while the receiver copies out |
 //! | long or synchronous | `OFFER` with the first piece, and `ACCEPT` once it is matched; then both sides claim pieces from a shared [`ticket`]. The sender's go as `DATA`, or straight into mapped memory with `WROTE` after them. The receiver pulls its own and ends with `PULLED` |
+//! | [`headed`] | `OFFER` with the head, and then as a long one, unless the head is all |
 //!
 //! All of it runs under the lane's lock, and none of it waits.
 
 mod cancel;
+mod headed;
 mod peer;
 mod pull;
 mod receive;
@@ -16,6 +18,7 @@ mod send;
 mod ticket;
 mod wire;
 
+pub(crate) use headed::{Head, Sequel};
 pub use receive::Message;
 pub(crate) use receive::take_whole;
 
@@ -47,6 +50,8 @@ pub(crate) struct Transfer {
     ticket: Option<Ticket>,
     /// The sender's view of the receiver's buffer, if that is mapped.
     destination: Option<Buffer>,
+    /// What the sender offers in place of a first piece.
+    head: Option<Box<Head>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! The receiver's side.
 
+use super::headed::Payload;
 use super::wire::{self, Offer};
 use super::{Phase, Protocol, Transfer};
 use crate::lane::{Kind, Slot};
@@ -15,11 +16,11 @@ const CONGESTION: usize = 64 << 20;
 
 /// A message that has arrived and has not been received.
 pub struct Message {
-    key: Key,
+    pub(super) key: Key,
     pub(super) from: Process,
-    length: usize,
+    pub(super) length: usize,
     /// All of it, or what came with its offer.
-    payload: SmallVec<[u8; SHORT_PAYLOAD]>,
+    pub(super) payload: SmallVec<[u8; SHORT_PAYLOAD]>,
     pub(super) offer: Option<Offer>,
 }
 
@@ -84,7 +85,7 @@ impl Slot {
     #[inline(always)]
     fn adopt(&mut self, key: Key, length: usize) -> usize {
         self.key = key;
-        if length > self.buffer.len() {
+        if length > self.buffer.len() && !self.make_room(length) {
             self.error = Some(truncation(key, length, self.buffer.len()));
         }
         length.min(self.buffer.len())
@@ -112,7 +113,7 @@ impl Protocol {
         Ok(request)
     }
 
-    fn fill_from(&mut self, receive: u32, message: &Message) {
+    pub(super) fn fill_from(&mut self, receive: u32, message: &Message) {
         match message.offer {
             None => self.fill(receive, message.key, &message.payload),
             Some(offer) => {
@@ -267,6 +268,9 @@ impl Protocol {
     /// Answers an offer before copying its first piece, so that the sender need not wait for that.
     fn accept(&mut self, receive: u32, key: Key, from: Process, length: usize, offer: Offer, first: &[u8]) {
         let slot = &mut self.slots[receive];
+        if slot.sequel.is_some() || offer.payload != Payload::FirstPiece {
+            return self.divert(receive, Message { key, from, length, payload: first.into(), offer: Some(offer) });
+        }
         let expected = slot.adopt(key, length);
         slot.transfer = Transfer {
             peer: from.index() as u32,

@@ -1,5 +1,6 @@
 //! The sender's side.
 
+use super::headed::Payload;
 use super::peer::{Peer, Queued};
 use super::wire::{self, Offer, Source};
 use super::{Phase, Protocol, Transfer};
@@ -55,10 +56,15 @@ impl Protocol {
     }
 
     pub(crate) fn start_send(&mut self, mode: Mode, buffer: Buffer, to: Process, key: Key) -> Result<Request> {
+        let phase = if mode == Mode::Standard { Phase::Queued } else { Phase::QueuedSynchronous };
+        self.queue_send(Transfer { phase, ..Transfer::default() }, buffer, to, key)
+    }
+
+    #[inline(always)]
+    pub(super) fn queue_send(&mut self, transfer: Transfer, buffer: Buffer, to: Process, key: Key) -> Result<Request> {
         let peer = self.peers.connect(to)?;
         let request = self.slots.open(Kind::Send, key, buffer)?;
-        let phase = if mode == Mode::Standard { Phase::Queued } else { Phase::QueuedSynchronous };
-        self.slots[request.slot()].transfer = Transfer { peer: to.index() as u32, phase, ..Transfer::default() };
+        self.slots[request.slot()].transfer = Transfer { peer: to.index() as u32, ..transfer };
         peer.backlog.push_back(Queued::Send(request.slot()));
         self.flush_backlog(to);
         self.peers.update_list(to);
@@ -137,20 +143,28 @@ impl Protocol {
         let length = buffer.len();
         let start = buffer.contiguous().filter(|_| length > OFFERED_PIECE);
         let mapped = start.and_then(|start| self.node.own().shared_address_of(start, length));
-        let first = match is_congested || mapped.is_some() {
+        let first = match is_congested || mapped.is_some() || transfer.head.is_some() {
             true => 0,
             false => length.min(buffer.preferred_fragment(OFFERED_PIECE, link.longest_payload())),
         };
         let source = start.map(|start| mapped.map_or(Source::Private(start.expose_provenance()), Source::Mapped));
         let ticket = source.and_then(|_| self.tickets.issue(self.node, first));
-        let offer = Offer { send: index, pull: source.zip(ticket.map(|ticket| ticket.address)) };
-        if !post_piece(link, Header { kind: wire::OFFER, words: key.words() }, offer.details(length), buffer, 0, first)
-        {
+        let (payload, length, piece, bytes) = match &transfer.head {
+            Some(head) => (head.payload(is_congested), head.length, &head.bytes, head.bytes.len()),
+            None => (Payload::FirstPiece, length, &*buffer, first),
+        };
+        // A send that is complete at once must not be taken for a later one in its slot.
+        let send = if payload == Payload::LoneHead { u32::MAX } else { index };
+        let offer = Offer { send, pull: source.zip(ticket.map(|ticket| ticket.address)), payload };
+        if !post_piece(link, Header { kind: wire::OFFER, words: key.words() }, offer.details(length), piece, 0, bytes) {
             self.tickets.give_back(ticket);
             return false;
         }
         (transfer.phase, transfer.moved, transfer.ticket) = (Phase::Offered, first, ticket);
         backlog.pop_front();
+        if payload == Payload::LoneHead {
+            self.finish_send(index, Status::EMPTY);
+        }
         true
     }
 

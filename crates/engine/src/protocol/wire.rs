@@ -1,5 +1,6 @@
 //! The kinds of frame, and what their words hold.
 
+use super::headed::Payload;
 use crate::SharedAddress;
 use tutti_transport::{Frame, Header};
 
@@ -48,9 +49,11 @@ pub(super) struct Offer {
     pub send: u32,
     /// The buffer and the ticket, if the receiver may pull.
     pub pull: Option<(Source, SharedAddress)>,
+    pub payload: Payload,
 }
 
 const MAPPED: u64 = 1 << 32;
+const PAYLOAD_SHIFT: u32 = 62;
 
 impl Offer {
     pub(super) fn details(self, length: usize) -> [u64; 4] {
@@ -59,12 +62,13 @@ impl Offer {
             Some((Source::Private(address), ticket)) => (0, address as u64, ticket.to_bits()),
             Some((Source::Mapped(address), ticket)) => (MAPPED, address.to_bits(), ticket.to_bits()),
         };
-        [length as u64, u64::from(self.send) | flag, source, ticket]
+        [length as u64, u64::from(self.send) | flag | (self.payload as u64) << PAYLOAD_SHIFT, source, ticket]
     }
 
     pub(super) fn from_details([_, send, source, ticket]: [u64; 4]) -> Self {
         let mapped = SharedAddress::from_bits(source).filter(|_| send & MAPPED != 0);
         let source = mapped.map_or(Source::Private(source as usize), Source::Mapped);
-        Self { send: send as u32, pull: SharedAddress::from_bits(ticket).map(|ticket| (source, ticket)) }
+        let payload = [Payload::FirstPiece, Payload::Head, Payload::LoneHead][(send >> PAYLOAD_SHIFT) as usize % 3];
+        Self { send: send as u32, pull: SharedAddress::from_bits(ticket).map(|ticket| (source, ticket)), payload }
     }
 }

@@ -53,7 +53,7 @@ fn definition(function: &Function, &Width { ref name, large }: &Width, fortran: 
 /// A Rust type that is passed as the kind's C type is.
 fn rust_type(kind: &Kind, large: bool) -> &'static str {
     match kind.c_type(large) {
-        "int" | "MPI_Fint" | "MPI_T_cb_safety" => "i32",
+        "int" | "MPI_Fint" | "MPIX_Interface" | "MPI_T_cb_safety" => "i32",
         "double" => "f64",
         "MPI_Comm" | "MPI_Datatype" | "MPI_Errhandler" | "MPI_Group" | "MPI_Info" | "MPI_Message" | "MPI_Op"
         | "MPI_Request" | "MPI_Session" | "MPI_Win" => "<This as tutti_capi::Abi>::Handle",

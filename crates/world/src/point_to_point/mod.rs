@@ -2,6 +2,7 @@
 
 mod buffered;
 mod exchange;
+mod objects;
 mod partitioned;
 
 pub use buffered::{Allowance, SendBuffer};

@@ -25,6 +25,11 @@ fn prepare(comm: &Comm, call: collective::Call, info: Option<Info>, request: &Ou
     request.set_persistent(comm.context(), move || prepared.start())
 }
 
+/// `root` as the collectives name it.
+pub(super) fn collective_root(root: Root, comm: &Comm) -> collective::Root {
+    Role::new(root, comm).root
+}
+
 /// What this rank is in a collective with a root.
 #[derive(Clone, Copy)]
 struct Role {
