@@ -50,6 +50,11 @@ fn main() -> Result<()> {
             assert!(client.is_spawned());
             println!("{rank}/{size} {program:?} {parent:?} {arguments:?} {variable:?} {}", place.display());
         }
+        ["spawn-on", hosts] => {
+            let on = |hosts: &str| Program { info: vec![("host".into(), hosts.into())], ..myself(&["node"], 3) };
+            println!("{}", client.spawn(&[on("nowhere")], &[]).unwrap_err());
+            client.spawn(&[on(hosts)], &[])?;
+        }
         ["publish", service] => client.publish(service, "done")?,
         _ => panic!("unknown arguments {arguments:?}"),
     }

@@ -6,17 +6,17 @@ use std::os::unix::process::ExitStatusExt;
 use tutti_tests::{run, wait_until};
 
 /// Prints the ids of the rank and of a child of its own. Neither ends when asked politely.
-const STUBBORN: &str = "trap '' INT TERM; sleep 600 & echo $$; echo $!; wait";
+pub const STUBBORN: &str = "trap '' INT TERM; sleep 600 & echo $$; echo $!; wait";
 
-fn state_of(pid: &str) -> Option<char> {
+pub fn state_of(pid: &str) -> Option<char> {
     std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).ok()?.rsplit_once(") ")?.1.chars().next()
 }
 
-fn wait_until_gone(pid: &str) {
+pub fn wait_until_gone(pid: &str) {
     wait_until(&format!("process {pid} is gone"), || matches!(state_of(pid), None | Some('Z' | 'X')));
 }
 
-fn signal(job: &Running, signal: Signal) {
+pub fn signal(job: &Running, signal: Signal) {
     kill_process(Pid::from_child(&job.launcher), signal).unwrap();
 }
 
@@ -102,6 +102,7 @@ fn a_program_that_cannot_run_is_named_once() {
     assert_eq!(job.errors.lines().count(), 1);
     run(&mut mpiexec("/etc/passwd")).exits_with(126).prints("Permission denied");
     run(&mut mpiexec("-wdir /no/such/folder true")).exits_with(1).prints("/no/such/folder");
-    run(&mut mpiexec("-n 2000000000 true")).exits_with(1).prints("ulimit -Hn");
+    run(&mut mpiexec("-n 2000000000 true")).exits_with(1).prints("from 1 to 16777216 ranks");
+    crate::pipeline("ulimit -n 300; mpiexec -n 100 true").exits_with(1).prints("ulimit -Hn");
     run(&mut mpiexec("-n many true")).exits_with(2).prints("\"many\"");
 }

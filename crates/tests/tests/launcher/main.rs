@@ -1,12 +1,15 @@
 //! `mpiexec`, with shell scripts and a bare PMI client as its ranks.
 
+mod cluster;
 mod ending;
+mod hosts;
 mod placement;
 mod services;
 mod streams;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use tutti_tests::{prefix, root};
 
 const PMI_RANK: &str = env!("CARGO_BIN_EXE_pmi-rank");
 
@@ -14,8 +17,23 @@ const PMI_RANK: &str = env!("CARGO_BIN_EXE_pmi-rank");
 fn mpiexec(words: &str) -> Command {
     let mut command = tutti_tests::tool("mpiexec");
     command.args(words.split_whitespace().map(|word| if word == "pmi-rank" { PMI_RANK } else { word }));
-    command.stdin(Stdio::null());
+    command.stdin(Stdio::null()).env("TUTTI_REMOTE_SHELL", no_ssh());
     command
+}
+
+fn no_ssh() -> String {
+    format!("'{}'", root().join("tests/cluster/no-ssh").display())
+}
+
+/// A `PATH` on which `mpiexec` is the one under test.
+fn search_path() -> String {
+    format!("{}:{}", prefix().join("bin").display(), std::env::var("PATH").unwrap())
+}
+
+fn pipeline(script: &str) -> tutti_tests::Outcome {
+    let mut shell = Command::new("bash");
+    shell.args(["-o", "pipefail", "-c", script]).env("PATH", search_path()).env("TUTTI_REMOTE_SHELL", no_ssh());
+    tutti_tests::run(shell.stdin(Stdio::null()))
 }
 
 /// A job whose ranks run `script`.

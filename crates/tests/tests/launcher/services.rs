@@ -1,16 +1,15 @@
 //! PMI: the key-value store, names and spawning.
 
-use crate::{PMI_RANK, mpiexec};
+use crate::{PMI_RANK, mpiexec, search_path};
 use std::process::Command;
 use tutti_tests::{Outcome, prefix, run, scratch, wait_until};
 
 /// Its output goes through a pipe, so that this waits for the launcher that it starts too.
 fn singleton(arguments: &[&str]) -> Outcome {
-    let path = format!("{}:{}", prefix().join("bin").display(), std::env::var("PATH").unwrap());
     run(Command::new("bash")
         .args(["-o", "pipefail", "-c", "\"$@\" 2>&1 | cat", "-", PMI_RANK])
         .args(arguments)
-        .env("PATH", path))
+        .env("PATH", search_path()))
 }
 
 #[test]

@@ -1,15 +1,9 @@
 //! Standard input, output and error.
 
-use crate::{Running, mpiexec, shell};
+use crate::{Running, mpiexec, pipeline, shell};
 use std::io::Write;
-use std::process::{Command, Stdio};
-use tutti_tests::{prefix, run, scratch};
-
-/// Runs a pipeline in which `mpiexec` is the one under test.
-fn pipeline(script: &str) -> tutti_tests::Outcome {
-    let path = format!("{}:{}", prefix().join("bin").display(), std::env::var("PATH").unwrap());
-    run(Command::new("bash").args(["-o", "pipefail", "-c", script]).env("PATH", path).stdin(Stdio::null()))
-}
+use std::process::Stdio;
+use tutti_tests::{run, scratch};
 
 #[test]
 fn only_rank_0_reads_the_input() {

@@ -1,16 +1,17 @@
 //! `mpiexec`: starts the ranks of a job, answers their PMI-1 requests, carries their output, and ends them together.
 //!
-//! It is one process with one thread. Once the ranks run, it blocks only in [`launcher`]'s `poll`.
+//! It is one process with one thread on each host. Once the ranks run, it blocks only in [`tree::Node::wait`].
 
-mod binding;
+mod host;
 mod input;
 mod job;
 mod launcher;
 mod options;
 mod output;
+mod placement;
 mod replace;
 mod system;
-mod watch;
+mod tree;
 
 use anyhow::Result;
 use launcher::Launcher;
@@ -42,5 +43,6 @@ fn perform(action: Action) -> Result<u8> {
             Launcher::launch(options, &programs)?.run()
         }
         Action::Adopt => Launcher::adopt()?.run(),
+        Action::Agent => tree::serve_as_agent(),
     }
 }

@@ -1,21 +1,15 @@
-//! A job: the processes of one `MPI_COMM_WORLD`.
+//! What a job is: the processes of one `MPI_COMM_WORLD`.
 
 mod program;
-mod start;
 
-pub use program::{CannotRun, Program, Variable, ensure_local, parse_variable};
-pub use start::Site;
+pub use program::{CannotRun, Environment, Executable, Program, Variable, parse_variable};
 
-use crate::binding::Binding;
-use crate::system::Group;
-use rustix::process::{Pid, Signal, getpgid, getppid, kill_process, kill_process_group};
-use std::collections::BTreeMap;
+use crate::host::Policy;
+use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::os::fd::OwnedFd;
-use tutti_bootstrap::wire::{Decoder, SpawnCollector, Welcome};
 
 /// A rank of a job. The job on the command line is 0, and spawned ones count on from there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RankId {
     pub job: u32,
     pub rank: usize,
@@ -30,73 +24,39 @@ impl fmt::Display for RankId {
     }
 }
 
-/// How far a rank has come, by what it has told the launcher.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// It has not called `MPI_Init`, and may be no MPI program at all.
-    Silent,
-    Initialized,
-    Finalized,
+/// A rank's standard output (0) or standard error (1).
+pub type StreamId = (RankId, usize);
+
+/// What rank 0 reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Input {
+    Nothing,
+    /// The launcher's own descriptor.
+    Inherited,
+    /// A pipe that the launcher fills.
+    Forwarded,
 }
 
-#[derive(Debug)]
-pub struct Rank {
-    pub pid: Pid,
-    pub running: bool,
-    /// The index of its program.
-    pub program: usize,
-    pub phase: Phase,
-    pub socket: Option<OwnedFd>,
-    pub decoder: Decoder,
-    pub spawn: SpawnCollector,
+/// All that a host needs to start its part of a job. It does not grow with the ranks of a regular job.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Launch {
+    pub number: u32,
+    /// A `Welcome`, encoded, which has the job's name, size and nodes.
+    pub welcome: String,
+    /// Which host each node is.
+    pub hosts: Vec<usize>,
+    pub programs: Vec<Program>,
+    pub policy: Policy,
+    pub report_bindings: bool,
+    pub input: Input,
 }
 
-impl Rank {
-    fn new(pid: Pid, program: usize, socket: OwnedFd) -> Self {
-        let (decoder, spawn) = Default::default();
-        Self { pid, running: true, program, phase: Phase::Silent, socket: Some(socket), decoder, spawn }
-    }
-}
-
-#[derive(Debug)]
-pub struct Job {
-    pub welcome: Welcome,
-    pub ranks: Vec<Rank>,
-    /// The name of each program, for messages.
-    pub commands: Vec<String>,
-    pub store: BTreeMap<String, String>,
-    pub in_barrier: Vec<usize>,
-    /// Whether any rank has called `MPI_Init`.
-    pub uses_mpi: bool,
-    /// How many ranks have exited, and the first of them that never called `MPI_Init`.
-    pub exited: usize,
-    pub first_silent_exit: Option<usize>,
-    pub binding: Binding,
-    /// None for a singleton, which is the launcher's parent rather than its child.
-    group: Option<Group>,
-}
-
-impl Job {
-    pub fn is_running(&self) -> bool {
-        self.exited < self.ranks.len()
-    }
-
-    pub fn is_adopted(&self) -> bool {
-        self.group.is_none()
-    }
-
-    /// Signals the ranks and all that they have started, each once.
-    pub fn signal(&self, signal: Signal) {
-        let running = self.ranks.iter().filter(|rank| rank.running).map(|rank| rank.pid);
-        let Some(group) = &self.group else {
-            return running.filter(|&pid| getppid() == Some(pid)).for_each(|pid| _ = kill_process(pid, signal));
-        };
-        if self.is_running() {
-            group.signal(signal);
-        }
-        // Some programs, such as `timeout` and `setsid`, move to a group of their own.
-        for pid in running.filter(|&pid| getpgid(Some(pid)) != Ok(group.leader())) {
-            _ = kill_process_group(pid, signal).or_else(|_| kill_process(pid, signal));
-        }
-    }
+/// The index of the program that `rank` runs.
+pub fn program_of(programs: &[Program], rank: usize) -> usize {
+    let mut end = 0;
+    let has_rank = |program: &Program| {
+        end += program.count;
+        rank < end
+    };
+    programs.iter().position(has_rank).expect("the rank is in the job")
 }

@@ -1,7 +1,9 @@
 //! One program of a job: what was asked for, and how to run it.
 
-use anyhow::{Context, Result, ensure};
+use crate::placement::HostList;
+use anyhow::{Context, Result};
 use rustix::fs::{Access, Mode, OFlags, access};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr, OsString};
 use std::os::fd::OwnedFd;
@@ -19,28 +21,20 @@ pub fn parse_variable(text: &OsStr) -> Option<Variable> {
     Some((halves.next()?, halves.next()?))
 }
 
-/// Checks a list of `host[:slots]` by name alone, without DNS.
-pub fn ensure_local(hosts: &str) -> Result<()> {
-    let own = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let short = own.split('.').next().unwrap_or_default();
-    for host in hosts.split(',').map(|entry| entry.split(':').next().unwrap_or_default().trim()) {
-        let local = ["localhost", "127.0.0.1", &own, short].iter().any(|name| name.eq_ignore_ascii_case(host));
-        ensure!(local, "{host:?} is not this machine ({own}), and mpiexec starts ranks only here");
-    }
-    Ok(())
-}
-
-/// A program as the command line or a spawn request gives it.
-#[derive(Debug, Default, PartialEq)]
+/// A program as the command line or a spawn request gives it. Paths are `OsString`s, which `serde` carries
+/// whatever bytes they hold.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     pub command: OsString,
     pub arguments: Vec<OsString>,
+    /// 0 while the command line has not said.
     pub count: usize,
-    pub directory: Option<PathBuf>,
+    pub hosts: Option<HostList>,
+    pub directory: Option<OsString>,
     pub search_path: Option<OsString>,
     pub variables: Vec<Variable>,
     /// What relative paths start from, if not the launcher's directory.
-    pub origin: Option<PathBuf>,
+    pub origin: Option<OsString>,
 }
 
 /// A program that has been found, in the form that the kernel takes.
@@ -54,14 +48,14 @@ pub struct Executable {
 
 impl Program {
     /// Reads the info keys of a spawn request. As the standard says, unknown ones are ignored.
-    pub fn spawned(request: tutti_bootstrap::Program, origin: Option<PathBuf>) -> Result<Self> {
+    pub fn spawned(request: tutti_bootstrap::Program, origin: Option<OsString>) -> Result<Self> {
         let tutti_bootstrap::Program { command, arguments, processes, info } = request;
         let mut program = Self { command, arguments, count: processes, origin, ..Self::default() };
         for (key, value) in info {
             match key.as_str() {
                 "wdir" => program.directory = Some(value.into()),
                 "path" => program.search_path = Some(value.into()),
-                "host" | "hosts" => ensure_local(&value)?,
+                "host" | "hosts" => program.hosts = Some(HostList::parse(&value).context("the info key host")?),
                 "env" => {
                     for line in value.lines().filter(|line| !line.trim().is_empty()) {
                         let complaint = || format!("the info key env must hold lines of NAME=value, not {line:?}");
@@ -78,8 +72,9 @@ impl Program {
     pub fn prepare(&self, mut environment: Environment, reserved: &[&str]) -> Result<Executable> {
         environment.extend(self.variables.iter().cloned());
         environment.retain(|name, _| !reserved.iter().any(|reserved| name == reserved));
-        let origin = self.origin.clone().unwrap_or_default();
-        let directory = self.directory.as_ref().map(|directory| origin.join(directory)).or(self.origin.clone());
+        let origin = PathBuf::from(self.origin.clone().unwrap_or_default());
+        let directory =
+            self.directory.as_ref().map(|directory| origin.join(directory)).or(self.origin.clone().map(PathBuf::from));
         let opened = directory.as_ref().map(|directory| {
             environment.insert("PWD".into(), std::fs::canonicalize(directory)?.into());
             Ok::<_, io::Error>(rustix::fs::open(

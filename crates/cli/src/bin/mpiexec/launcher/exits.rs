@@ -1,47 +1,42 @@
-//! What a rank's exit means for its job.
+//! What a rank's exit, or the loss of a host, means for its job.
 
 use super::Launcher;
 use super::ending::Cause;
-use crate::job::{Phase, RankId};
+use super::jobs::Phase;
+use crate::job::{RankId, program_of};
+use crate::placement::HOME;
 use crate::system::describe_signal;
-use rustix::process::{Pid, WaitOptions, wait};
-
-/// How a process ended.
-#[derive(Clone, Copy)]
-pub(super) enum Exit {
-    Status(u8),
-    Signal(i32),
-}
+use crate::tree::Exit;
 
 impl Launcher {
-    pub(super) fn reap(&mut self) {
-        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
-            if let Some(signal) = status.stopping_signal() {
-                self.on_stop(pid, signal);
+    pub(super) fn on_lost(&mut self, mut hosts: Vec<usize>, message: String) {
+        hosts.sort_unstable();
+        let mut fatal = false;
+        for number in Vec::from_iter(self.jobs.keys().copied()) {
+            let job = &self.jobs[&number];
+            let nodes = (0..job.hosts.len()).filter(|&node| hosts.binary_search(&job.hosts[node]).is_ok());
+            let ranks = Vec::from_iter(nodes.flat_map(|node| job.welcome.nodes.ranks_on(node)));
+            if job.hosts_starting > 0 && !ranks.is_empty() {
+                self.on_not_started(number, 1, message.clone());
                 continue;
             }
-            // The ranks of a job that failed to start are unknown here.
-            let Some(id) = self.running.remove(&pid) else { continue };
-            // Its last requests say whether it aborted or finalised.
-            while self.serve(id) {}
-            self.hang_up(id);
-            let exit = Exit::Status(status.exit_status().unwrap_or_default() as u8);
-            self.on_exit(id, status.terminating_signal().map_or(exit, Exit::Signal));
+            for id in ranks.into_iter().map(|rank| RankId { job: number, rank }) {
+                fatal |= self.job(id).mark_exited(id.rank);
+                (0..self.output.streams_per_rank()).for_each(|stream| self.on_output((id, stream), &[]));
+            }
         }
-    }
-
-    /// The kernel stops a background group that uses the terminal, and nothing would ever continue it.
-    fn on_stop(&mut self, pid: Pid, signal: i32) {
-        if let (Some(&id), libc::SIGTTIN | libc::SIGTTOU) = (self.running.get(&pid), signal) {
-            self.fail(id, 1, "was stopped because its job used the terminal directly; use standard input instead");
+        // Ranks that notice a dead host fail before the launcher gives up on it. It is named all the same.
+        if fatal && self.ending.has_begun() {
+            self.output.report(&message);
+        } else if fatal {
+            self.ending.begin(Cause::Failure { status: 1, message });
         }
     }
 
     pub(super) fn on_exit(&mut self, id: RankId, exit: Exit) {
         let job = self.job(id);
         let phase = job.ranks[id.rank].phase;
-        job.ranks[id.rank].running = false;
-        job.exited += 1;
+        job.mark_exited(id.rank);
         if phase == Phase::Silent {
             job.first_silent_exit.get_or_insert(id.rank);
         }
@@ -81,9 +76,15 @@ impl Launcher {
         self.ending.begin(Cause::Failure { status, message });
     }
 
-    fn describe(&mut self, id: RankId) -> String {
-        let job = self.job(id);
-        let rank = &job.ranks[id.rank];
-        format!("{id} ({}, pid {})", job.commands[rank.program], rank.pid.as_raw_nonzero())
+    fn describe(&self, id: RankId) -> String {
+        let job = &self.jobs[&id.job];
+        let command = job.programs[program_of(&job.programs, id.rank)].command.display();
+        let host = job.host_of(id.rank);
+        let place = if host == HOME && job.hosts.len() == 1 {
+            String::new()
+        } else {
+            format!(" on {}", self.placement.name(host))
+        };
+        format!("{id} ({command}, pid {}{place})", job.ranks[id.rank].pid)
     }
 }

@@ -1,113 +1,107 @@
-//! The launcher's state and its event loop.
+//! The root of the tree, where all decisions are made: its state and its event loop.
 
 mod ending;
 mod exits;
+mod jobs;
 mod requests;
 
-use crate::binding::Policy;
-use crate::input::{Keyboard, Step};
-use crate::job::{Job, Program, Rank, RankId, Site};
+use crate::input::Reader;
+use crate::job::{Environment, Program, RankId, StreamId};
 use crate::options::Options;
 use crate::output::Output;
-use crate::system::{self, Signals};
-use crate::watch::Watch;
+use crate::placement::{self, HOME, Placement};
+use crate::system;
+use crate::tree::{Event, Node, Order, Setup};
 use anyhow::Result;
 use ending::{Cause, Ending};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal};
-use std::collections::{BTreeMap, HashMap};
-use std::io::IsTerminal;
-use std::os::fd::{AsFd, BorrowedFd};
+use jobs::{Job, Rank};
+use rustix::event::{PollFd, PollFlags};
+use rustix::process::Signal;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::time::{Duration, Instant};
+use tutti_base::settings;
+use tutti_bootstrap::NodeMap;
+use tutti_bootstrap::wire::Welcome;
 
 /// Signals that end the job, and signals that are only passed on.
 const FATAL: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT];
 const PASSED_ON: [Signal; 4] = [Signal::USR1, Signal::USR2, Signal::TSTP, Signal::CONT];
 /// How long the ranks' own children may go on writing after the last rank has exited.
 const LINGER: Duration = Duration::from_secs(1);
-/// No signal says that a running job has been brought to the foreground.
-const FOREGROUND_CHECK: Duration = Duration::from_millis(500);
 
 /// Every job that this process has started, until nothing of it is left.
 pub struct Launcher {
-    site: Site,
+    options: Options,
+    placement: Placement,
+    node: Node,
     jobs: BTreeMap<u32, Job>,
     jobs_started: u32,
-    /// The children that have not exited.
-    running: HashMap<Pid, RankId>,
-    sockets: Watch<RankId>,
     /// Ports, by the service name that they were published under.
     names: BTreeMap<String, String>,
     output: Output,
-    keyboard: Option<Keyboard>,
-    signals: Signals,
-    timeout: Option<(Instant, Duration)>,
+    reader: Option<Reader>,
+    time_limit: Option<Instant>,
     linger_until: Option<Instant>,
+    drained: bool,
     ending: Ending,
 }
 
 impl Launcher {
     /// Starts the job on the command line.
-    pub fn launch(options: Options, programs: &[Program]) -> Result<Self> {
-        let mut launcher = Self::new(&options)?;
-        let (keyboard, pipe) = std::io::stdin().is_terminal().then(Keyboard::new).transpose()?.unzip();
-        launcher.keyboard = keyboard;
-        let input = pipe.as_ref().map_or(rustix::stdio::stdin(), AsFd::as_fd);
-        let job = launcher.start(programs, options.binding, Some(input))?;
-        if options.report_bindings {
-            let lines = Vec::from_iter((0..job.ranks.len()).map(|rank| job.binding.describe(rank)));
-            lines.iter().for_each(|line| launcher.output.report(line));
+    pub fn launch(mut options: Options, programs: &[Program]) -> Result<Self> {
+        let mut programs = programs.to_vec();
+        if let [only] = &mut programs[..] {
+            options.hosts = only.hosts.take().or(options.hosts);
         }
+        let mut launcher = Self::new(options)?;
+        let unsaid = launcher.placement.slots.filter(|_| programs.len() == 1).unwrap_or(1);
+        programs.iter_mut().filter(|program| program.count == 0).for_each(|program| program.count = unsaid);
+        launcher.start(programs, None)?;
         Ok(launcher)
     }
 
     /// Serves the singleton that started this process.
     pub fn adopt() -> Result<Self> {
-        let mut launcher = Self::new(&Options { timeout: None, ..Options::from_environment()? })?;
-        let job = launcher.site.adopt()?;
-        launcher.jobs_started = 1;
-        launcher.register(0, job)?;
+        let mut launcher = Self::new(Options { timeout: None, ..Options::from_environment()? })?;
+        let singleton = Program { command: "the singleton".into(), count: 1, ..Program::default() };
+        launcher.enrol(vec![singleton], (NodeMap::regular(1, 1), vec![HOME]), 0);
+        launcher.node.host.adopt()?;
         Ok(launcher)
     }
 
-    fn new(options: &Options) -> Result<Self> {
+    fn new(mut options: Options) -> Result<Self> {
+        // The ranks warn of misspelt settings, but would never start with a bad value in one of the launcher's.
+        settings::check_environment()?;
+        let hosts = options.hosts.take().map_or_else(placement::from_scheduler, |hosts| Ok(Some(hosts)))?;
+        let output = Output::new(options.tag_output)?;
+        let setup = Setup {
+            environment: environment_for_ranks(&options),
+            directory: std::env::current_dir().ok().map(Into::into),
+            streams: output.streams_per_rank(),
+            agent: std::env::current_exe().map_or_else(|_| "mpiexec".into(), Into::into),
+            remote_shell: settings::REMOTE_SHELL.get(),
+            fanout: settings::LAUNCH_FANOUT.get(),
+            patience: Duration::from_secs(settings::HOST_TIMEOUT.get().clamp(1, u32::MAX as usize) as u64),
+        };
         Ok(Self {
-            signals: Signals::catch(&[FATAL, PASSED_ON].concat())?,
-            site: Site::new(options)?,
+            placement: Placement::new(hosts.as_ref(), options.mapping),
+            node: Node::new(setup, HOME, &[FATAL, PASSED_ON].concat())?,
             jobs: BTreeMap::new(),
             jobs_started: 0,
-            running: HashMap::new(),
-            sockets: Watch::new()?,
             names: BTreeMap::new(),
-            output: Output::new(options.tag_output)?,
-            keyboard: None,
-            timeout: options.timeout.map(|limit| (Instant::now() + limit, limit)),
+            output,
+            reader: None,
+            time_limit: options.timeout.map(|limit| Instant::now() + limit),
             linger_until: None,
+            drained: false,
             ending: Ending::default(),
+            options,
         })
     }
 
-    fn start(&mut self, programs: &[Program], policy: Policy, input: Option<BorrowedFd<'_>>) -> Result<&mut Job> {
-        let number = self.jobs_started;
-        self.jobs_started += 1;
-        // A job's group costs about as many descriptors as one more rank.
-        let others = self.jobs.values().map(|job| job.ranks.len() + 1).sum();
-        let job = self.site.start(number, programs, policy, input, others, &mut self.output)?;
-        self.register(number, job)
-    }
-
-    fn register(&mut self, number: u32, job: Job) -> Result<&mut Job> {
-        for (rank, socket) in job.ranks.iter().filter_map(|rank| rank.socket.as_ref()).enumerate() {
-            self.sockets.add(socket, RankId { job: number, rank })?;
-        }
-        let children = job.ranks.iter().enumerate().filter(|_| !job.is_adopted());
-        self.running.extend(children.map(|(rank, process)| (process.pid, RankId { job: number, rank })));
-        Ok(self.jobs.entry(number).or_insert(job))
-    }
-
     fn job(&mut self, id: RankId) -> &mut Job {
-        self.jobs.get_mut(&id.job).expect("a job stays until its ranks have exited")
+        self.jobs.get_mut(&id.job).expect("events of forgotten jobs are dropped")
     }
 
     fn rank(&mut self, id: RankId) -> &mut Rank {
@@ -117,13 +111,16 @@ impl Launcher {
     /// Serves the jobs to their end, and returns the exit status.
     pub fn run(mut self) -> Result<u8> {
         loop {
+            while let Some(event) = self.node.next_event() {
+                self.on_event(event);
+            }
             self.keep_appointments();
             self.retire_jobs();
             self.flush_output();
             if self.ending.is_overdue() || (self.jobs.is_empty() && self.output.waiting_sinks().next().is_none()) {
                 break;
             }
-            self.wait_and_serve()?;
+            self.wait()?;
         }
         if let Some(signal) = self.ending.interruption() {
             system::die_of(signal);
@@ -131,36 +128,69 @@ impl Launcher {
         Ok(self.ending.status())
     }
 
-    fn keep_appointments(&mut self) {
-        if let Some((_, limit)) = self.timeout.take_if(|&mut (at, _)| at <= Instant::now()) {
-            let message = format!("the job was ended after its time limit of {} s", limit.as_secs_f64());
-            self.ending.begin(Cause::Timeout(message));
-        }
-        while let Some(signal) = self.ending.due_signal() {
-            self.signal_all(signal);
-            // A stopped rank would never act on it.
-            self.signal_all(Signal::CONT);
+    fn on_event(&mut self, event: Event) {
+        match event {
+            // A job that was cancelled may have had time to do something.
+            Event::Request(id, _) | Event::Output((id, _), _) | Event::Exited(id, _) | Event::Stuck(id, _)
+                if !self.jobs.contains_key(&id.job) => {}
+            Event::Request(id, bytes) => self.on_request(id, &bytes),
+            Event::Output(id, text) => self.on_output(id, &text),
+            Event::Exited(id, exit) => self.on_exit(id, exit),
+            Event::Stuck(id, deed) => self.fail(id, 1, &deed),
+            Event::Started { job, ranks, notes } => {
+                notes.iter().for_each(|note| self.output.report(note));
+                self.on_started(job, &ranks);
+            }
+            Event::NotStarted { job, host: HOME, status, reason } => self.on_not_started(job, status, reason),
+            Event::NotStarted { job, host, status, reason } => {
+                self.on_not_started(job, status, format!("on host {}: {reason}", self.placement.name(host)));
+            }
+            Event::InputTaken => self.reader.iter_mut().for_each(|reader| reader.may_read = true),
+            Event::Lost { hosts, message } => self.on_lost(hosts, message),
         }
     }
 
-    /// Forgets the jobs of which nothing is left, which kills whatever their ranks left behind.
-    fn retire_jobs(&mut self) {
-        if !self.jobs.values().any(Job::is_running) {
-            self.timeout = None;
-            if self.linger_until.is_none() || self.output.is_backed_up() {
-                self.linger_until = Some(Instant::now() + LINGER);
-            }
-            if self.ending.has_begun() || self.linger_until.is_some_and(|until| until <= Instant::now()) {
-                self.output.close_all();
-            }
+    fn on_output(&mut self, id @ (rank, stream): StreamId, text: &[u8]) {
+        if !text.is_empty() {
+            return self.output.add(id, text);
         }
-        self.jobs.retain(|&number, job| job.is_running() || self.output.has_streams_of(number));
+        self.output.close(id);
+        let was_open = std::mem::take(&mut self.rank(rank).streams[stream]);
+        self.job(rank).open_streams -= usize::from(was_open);
+    }
+
+    fn keep_appointments(&mut self) {
+        if self.time_limit.take_if(|&mut at| at <= Instant::now()).is_some() {
+            let seconds = self.options.timeout.unwrap_or_default().as_secs_f64();
+            self.ending.begin(Cause::Timeout(format!("the job was ended after its time limit of {seconds} s")));
+        }
+        while let Some(signal) = self.ending.due_signal() {
+            // A stopped rank would never act on it.
+            [signal, Signal::CONT].into_iter().for_each(|signal| self.node.obey(Order::Signal(signal.as_raw())));
+        }
+    }
+
+    /// Forgets the jobs of which nothing is left.
+    fn retire_jobs(&mut self) {
+        self.jobs.retain(|_, job| job.is_running() || job.open_streams > 0);
+        if self.drained || self.jobs.values().any(Job::is_running) {
+            return;
+        }
+        self.time_limit = None;
+        if self.linger_until.is_none() || self.output.is_backed_up() {
+            self.linger_until = Some(Instant::now() + LINGER);
+        }
+        if self.ending.has_begun() || self.linger_until.is_some_and(|until| until <= Instant::now()) {
+            (self.drained, self.linger_until) = (true, None);
+            self.node.obey(Order::Drain);
+        }
     }
 
     fn flush_output(&mut self) {
         loop {
             // The cause comes last, where it is seen.
-            if let Some(message) = self.jobs.is_empty().then(|| self.ending.take_message()).flatten() {
+            let last_chance = self.jobs.is_empty() || self.ending.is_overdue();
+            if let Some(message) = last_chance.then(|| self.ending.take_message()).flatten() {
                 self.output.report(&message);
             }
             let Err(failure) = self.output.flush() else { return };
@@ -168,61 +198,48 @@ impl Launcher {
         }
     }
 
-    fn wait_and_serve(&mut self) -> Result<()> {
-        let keyboard = self.keyboard.as_ref().map(Keyboard::interest);
+    fn wait(&mut self) -> Result<()> {
+        let reader = self.reader.as_ref();
         let deadlines = [
-            self.timeout.map(|(at, _)| at),
+            self.time_limit,
+            self.linger_until,
             self.ending.deadline(),
             self.output.deadline(),
-            self.linger_until.filter(|_| !self.jobs.is_empty()),
-            matches!(keyboard, Some(None)).then(|| Instant::now() + FOREGROUND_CHECK),
+            reader.and_then(Reader::deadline),
         ];
-        let patience = deadlines.into_iter().flatten().min().map(|at| at.saturating_duration_since(Instant::now()));
+        let sinks =
+            Vec::from_iter(self.output.waiting_sinks().map(|sink| PollFd::from_borrowed_fd(sink, PollFlags::OUT)));
+        self.node.set_paused(self.output.is_backed_up());
+        let wake = self.node.wait(reader.and_then(Reader::interest), &sinks, deadlines.into_iter().flatten().min())?;
 
-        let readable = |descriptor| PollFd::from_borrowed_fd(descriptor, PollFlags::IN);
-        let (signals, sockets) = (readable(self.signals.as_fd()), readable(self.sockets.as_fd()));
-        let sources = [Some(sockets), self.output.source().map(readable), keyboard.flatten(), Some(signals)];
-        let sinks = self.output.waiting_sinks().map(|sink| PollFd::from_borrowed_fd(sink, PollFlags::OUT));
-        let mut watched: Vec<_> = sources.iter().flatten().cloned().chain(sinks).collect();
-        match poll(&mut watched, patience.map(Timespec::try_from).transpose()?.as_ref()) {
-            Err(Errno::INTR) => return Ok(()),
-            outcome => outcome?,
-        };
-        let mut events = watched.iter().map(|watched| !watched.revents().is_empty());
-        let [sockets, output, keyboard, signals] =
-            sources.map(|source| source.is_some() && events.next() == Some(true));
-
-        if sockets {
-            self.sockets.ready()?.into_iter().for_each(|id| _ = self.serve(id));
+        if let Some(reader) = self.reader.as_mut().filter(|_| wake.input)
+            && let Some(text) = reader.read()
+        {
+            if reader.is_terminal && text.ends_with(b"\n") {
+                self.output.line_was_typed();
+            }
+            self.node.obey(Order::Input { host: reader.host, text });
         }
-        if output {
-            self.output.collect()?;
+        match wake.signal {
+            // The terminal sent it to the singleton too, which may well survive it.
+            Some(Signal::INT | Signal::QUIT) if self.node.host.serves_singleton() => {}
+            Some(signal) if FATAL.contains(&signal) => self.ending.begin(Cause::Interruption(signal)),
+            Some(signal) => self.node.obey(Order::Signal(signal.as_raw())),
+            None => {}
         }
-        match self.keyboard.as_mut().filter(|_| keyboard).map(Keyboard::advance) {
-            Some(Step::ReadLine) => self.output.line_was_typed(),
-            Some(Step::Ended) => self.keyboard = None,
-            Some(Step::Other) | None => {}
-        }
-        if let Some(signal) = signals.then(|| self.signals.take()).flatten() {
-            self.on_signal(signal);
+        if wake.signal == Some(Signal::TSTP) {
+            _ = rustix::process::kill_process(rustix::process::getpid(), Signal::STOP);
         }
         Ok(())
     }
+}
 
-    fn on_signal(&mut self, signal: Signal) {
-        match signal {
-            Signal::CHILD => self.reap(),
-            _ if FATAL.contains(&signal) => self.ending.begin(Cause::Interruption(signal)),
-            _ => self.signal_all(signal),
-        }
-        if signal == Signal::TSTP {
-            _ = rustix::process::kill_process(rustix::process::getpid(), Signal::STOP);
-        }
+/// Each host adds its own number of cores, unless the user has set one. An enclosing job's does not count.
+fn environment_for_ranks(options: &Options) -> Environment {
+    let mut environment: Environment = std::env::vars_os().collect();
+    if settings::LOCAL_CORES.get() == 0 || environment.contains_key(OsStr::new(Welcome::VARIABLE)) {
+        environment.remove(OsStr::new(settings::LOCAL_CORES.name));
     }
-
-    fn signal_all(&self, signal: Signal) {
-        // A singleton shares the launcher's process group, so it has had any signal that is merely passed on.
-        let concerned = |job: &&Job| !(job.is_adopted() && PASSED_ON.contains(&signal));
-        self.jobs.values().filter(concerned).for_each(|job| job.signal(signal));
-    }
+    environment.extend(options.variables.iter().cloned());
+    environment
 }

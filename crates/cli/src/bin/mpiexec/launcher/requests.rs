@@ -1,61 +1,39 @@
 //! Answering the ranks' PMI-1 requests.
 
 use super::Launcher;
-use super::exits::Exit;
-use crate::binding::Policy;
-use crate::job::{Phase, Program, RankId};
+use super::jobs::Phase;
+use crate::job::{RankId, program_of};
+use crate::tree::Order;
 use anyhow::{Result, bail, ensure};
-use rustix::io::Errno;
-use rustix::net::{RecvFlags, SendFlags, recv, send};
 use std::collections::btree_map::Entry;
 use tutti_bootstrap::exit_status;
-use tutti_bootstrap::wire::{KEY_LIMIT, Message, Spawn, VALUE_LIMIT};
+use tutti_bootstrap::wire::{KEY_LIMIT, Message, VALUE_LIMIT};
 
 const JOB_NAME_LIMIT: usize = 256;
 
 impl Launcher {
-    /// Answers what has come from a rank, and says whether anything had.
-    pub(super) fn serve(&mut self, id: RankId) -> bool {
-        let (rank, mut bytes) = (self.rank(id), [0; 4096]);
-        let Some(socket) = &rank.socket else { return false };
-        match recv(socket, &mut bytes, RecvFlags::DONTWAIT) {
-            Err(Errno::AGAIN) => return false,
-            Ok((0, _)) | Err(_) => self.hang_up(id),
-            Ok((length, _)) => {
-                rank.decoder.feed(&bytes[..length]);
-                if let Err(error) = self.answer_all(id) {
-                    self.fail(id, 1, &format!("made a request that mpiexec cannot serve: {error:#}"));
-                    self.hang_up(id);
-                }
-            }
-        }
-        true
-    }
-
-    pub(super) fn hang_up(&mut self, id: RankId) {
-        let Some(socket) = self.rank(id).socket.take() else { return };
-        self.sockets.remove(&socket);
-        // That is all that the launcher ever learns of its parent's end.
-        if self.job(id).is_adopted() {
-            self.on_exit(id, Exit::Status(0));
+    /// Answers the requests that `bytes` complete.
+    pub(super) fn on_request(&mut self, id: RankId, bytes: &[u8]) {
+        self.rank(id).conversation().decoder.feed(bytes);
+        if let Err(error) = self.answer_all(id) {
+            self.fail(id, 1, &format!("made a request that mpiexec cannot serve: {error:#}"));
+            self.rank(id).conversation = None;
         }
     }
 
     fn answer_all(&mut self, id: RankId) -> Result<()> {
-        while let Some(request) = self.rank(id).decoder.next_message()? {
+        while let Some(request) = self.rank(id).conversation().decoder.next_message()? {
             if let Some(reply) = self.answer(id, &request)?.filter(|_| request.wants_reply()) {
-                self.reply(id, &reply.encode());
+                self.reply(id, &reply);
             }
         }
         Ok(())
     }
 
-    /// A rank has one request open at most, so the reply fits. If the rank has gone, its exit is judged later.
-    fn reply(&mut self, id: RankId, text: &str) {
-        let Some(socket) = &self.rank(id).socket else { return };
-        let sent = send(socket, text.as_bytes(), SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
-        if sent == Err(Errno::AGAIN) || sent.is_ok_and(|length| length < text.len()) {
-            self.fail(id, 1, "does not read the replies to its PMI requests");
+    pub(super) fn reply(&mut self, to: RankId, reply: &Message) {
+        // The parent of a spawn may be gone by the time of the answer.
+        if let Some(job) = self.jobs.get(&to.job) {
+            self.node.obey(Order::Reply { host: job.host_of(to.rank), to, text: reply.encode() });
         }
     }
 
@@ -88,7 +66,7 @@ impl Launcher {
                 .with("kvsname_max", JOB_NAME_LIMIT)
                 .with("keylen_max", KEY_LIMIT)
                 .with("vallen_max", VALUE_LIMIT),
-            "get_appnum" => granted.with("appnum", job.ranks[id.rank].program),
+            "get_appnum" => granted.with("appnum", program_of(&job.programs, id.rank)),
             "get_my_kvsname" => granted.with("kvsname", &job.welcome.job),
             "get_universe_size" => granted.with("size", job.welcome.universe_size.unwrap_or(job.welcome.size)),
             "put" => {
@@ -114,8 +92,9 @@ impl Launcher {
             "lookup_name" => found("port", self.names.get(&word("service")?)),
             "unpublish_name" => self.names.remove(&word("service")?).map_or(request.refused("not found"), |_| granted),
             "spawn" => {
-                let Some(spawn) = job.ranks[id.rank].spawn.add(request)? else { return Ok(None) };
-                self.spawn(spawn).map_or_else(|error| request.refused(&format!("{error:#}")), |()| granted)
+                let Some(spawn) = job.ranks[id.rank].conversation().spawn.add(request)? else { return Ok(None) };
+                let Err(error) = self.spawn(id, spawn) else { return Ok(None) };
+                request.refused(&format!("{error:#}"))
             }
             unknown => bail!("PMI-1 has no command {unknown:?}"),
         }))
@@ -127,15 +106,6 @@ impl Launcher {
         if job.in_barrier.len() < job.ranks.len() {
             return self.check_for_deserter(id);
         }
-        let reply = reply.encode();
-        std::mem::take(&mut job.in_barrier).into_iter().for_each(|rank| self.reply(RankId { rank, ..id }, &reply));
-    }
-
-    /// The new ranks are not bound, since their parents have the cores already.
-    fn spawn(&mut self, Spawn { programs, entries, directory }: Spawn) -> Result<()> {
-        ensure!(!self.ending.has_begun(), "the job is ending");
-        let programs = programs.into_iter().map(|program| Program::spawned(program, directory.clone()));
-        self.start(&programs.collect::<Result<Vec<_>>>()?, Policy::None, None)?.store.extend(entries);
-        Ok(())
+        std::mem::take(&mut job.in_barrier).into_iter().for_each(|rank| self.reply(RankId { rank, ..id }, reply));
     }
 }

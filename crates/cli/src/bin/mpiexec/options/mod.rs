@@ -3,8 +3,10 @@
 #[cfg(test)]
 mod tests;
 
-use crate::binding::Policy;
-use crate::job::{Program, Variable, ensure_local, parse_variable};
+use crate::host::Policy;
+use crate::job::{Program, Variable, parse_variable};
+use crate::placement::{HostList, Mapping};
+use crate::tree::AGENT_OPTION;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::iter::Peekable;
@@ -24,6 +26,8 @@ pub enum Action {
     Launch(Options, Vec<Program>),
     /// Serve the singleton that started this process.
     Adopt,
+    /// Serve the launcher on another host that started this process.
+    Agent,
 }
 
 /// The choices that hold for the first job, and for all that it spawns.
@@ -32,6 +36,8 @@ pub struct Options {
     pub variables: Vec<Variable>,
     pub tag_output: bool,
     pub replace_mpi: bool,
+    pub hosts: Option<HostList>,
+    pub mapping: Mapping,
     pub binding: Policy,
     pub report_bindings: bool,
     pub timeout: Option<Duration>,
@@ -43,9 +49,12 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Action> {
     if parser.words.next_if(|word| word == ADOPT_OPTION).is_some() {
         return Ok(Action::Adopt);
     }
+    if parser.words.next_if(|word| word == AGENT_OPTION).is_some() {
+        return Ok(Action::Agent);
+    }
     let mut programs = Vec::new();
     loop {
-        let mut program = Program { count: 1, ..Program::default() };
+        let mut program = Program::default();
         while let Some(option) = parser.next_option() {
             match option.trim_start_matches('-') {
                 "h" | "help" => return Ok(Action::Print(USAGE)),
@@ -93,7 +102,7 @@ impl<Words: Iterator<Item = OsString>> Parser<Words> {
     fn apply(&mut self, name: &str, program: &mut Program) -> Result<()> {
         match name {
             "n" | "np" | "c" => program.count = count(&self.value()?)?,
-            "wdir" | "wd" => program.directory = Some(self.value()?.into()),
+            "wdir" | "wd" => program.directory = Some(self.value()?),
             "path" => program.search_path = Some(self.value()?),
             "env" => program.variables.push(self.variable()?),
             "genv" => {
@@ -110,7 +119,11 @@ impl<Words: Iterator<Item = OsString>> Parser<Words> {
             "report-bindings" => self.options.report_bindings = true,
             "timeout" => self.options.timeout = seconds(&self.value()?)?,
             "usize" => self.options.universe_size = Some(count(&self.value()?)?),
-            "host" | "hosts" | "H" => ensure_local(&self.value()?.to_string_lossy())?,
+            "host" | "H" => program.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),
+            "hosts" => self.options.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),
+            "f" | "hostfile" | "machinefile" => self.options.hosts = Some(HostList::read(self.value()?.as_ref())?),
+            "ppn" | "npernode" | "N" => self.options.mapping = Mapping::PerNode(count(&self.value()?)?),
+            "map-by" => self.options.mapping = self.value()?.to_string_lossy().parse()?,
             "oversubscribe" | "allow-run-as-root" | "envall" | "genvall" => {}
             _ => bail!("there is no such option; --help lists them"),
         }

@@ -23,7 +23,7 @@ fn both_dialects_mean_the_same() {
 #[test]
 fn options_end_at_the_program_and_start_again_after_a_colon() {
     let (options, programs) = launch("-n 2 -env A=1 a -n 5 --help : -l b x:y");
-    assert_eq!(Vec::from_iter(programs.iter().map(|program| program.count)), [2, 1]);
+    assert_eq!(Vec::from_iter(programs.iter().map(|program| program.count)), [2, 0]);
     assert_eq!(programs[0].arguments, ["-n", "5", "--help"]);
     assert_eq!(programs[1].arguments, ["x:y"]);
     assert!(options.tag_output && programs[0].variables.len() == 1 && programs[1].variables.is_empty());
@@ -44,7 +44,9 @@ fn mistakes_are_named() {
         ("--timeout 1e30 a", "seconds"),
         ("--bind-to moon a", "hwthread"),
         ("-env =1 a", "needs a name"),
-        ("-host localhost:2,elsewhere.invalid a", "elsewhere.invalid"),
+        ("-host a:2,b:two a", "\"two\" is not a number"),
+        ("-f /no/such/file a", "/no/such/file"),
+        ("--map-by moon a", "ppr:COUNT:node"),
     ] {
         let message = format!("{:#}", parse_line(line).unwrap_err());
         assert!(message.contains(complaint), "{line}: {message}");

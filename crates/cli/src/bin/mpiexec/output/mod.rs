@@ -3,16 +3,14 @@
 mod lines;
 mod sink;
 
-use crate::job::RankId;
-use crate::watch::Watch;
+use crate::job::{RankId, StreamId};
 use rustix::fs::fstat;
-use rustix::io::{Errno, ioctl_fionread, read};
-use rustix::pipe::{PipeFlags, pipe_with};
+use rustix::io::Errno;
 use rustix::stdio::{stderr, stdout};
 use sink::Sink;
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
 /// How long an unfinished line waits for its end before it is taken for a prompt, and shown.
@@ -23,27 +21,21 @@ const STDIO_BLOCK: usize = 4096;
 const LINE_LIMIT: usize = 16 << 20;
 /// With this much unwritten, the pipes are left to fill, which holds the ranks back.
 const BACKLOG_LIMIT: usize = 1 << 20;
-const READ_BYTES: usize = 64 << 10;
-
-/// A rank, and the index of a sink.
-type StreamId = (RankId, usize);
 
 #[derive(Debug)]
 struct Stream {
-    pipe: OwnedFd,
     label: String,
     /// The start of a line, and when to show it.
     unfinished: Vec<u8>,
     show_at: Option<Instant>,
 }
 
-/// The pipes from all ranks, and where they lead.
+/// The text of all ranks, and where it goes.
 #[derive(Debug)]
 pub struct Output {
     /// Output, then errors. If they are one file there is one sink, and one pipe keeps a rank's text in order.
     sinks: Vec<Sink>,
     streams: BTreeMap<StreamId, Stream>,
-    watch: Watch<StreamId>,
     /// Each `show_at` that was set, earliest first.
     prompts: VecDeque<(Instant, StreamId)>,
     tagged: bool,
@@ -54,33 +46,12 @@ impl Output {
         let file = |descriptor| fstat(descriptor).map(|status| (status.st_dev, status.st_ino));
         let distinct = if file(stdout())? == file(stderr())? { 1 } else { 2 };
         let sinks = [stdout(), stderr()].into_iter().take(distinct).map(Sink::new).collect();
-        Ok(Self { sinks, streams: BTreeMap::new(), watch: Watch::new()?, prompts: VecDeque::new(), tagged })
+        Ok(Self { sinks, streams: BTreeMap::new(), prompts: VecDeque::new(), tagged })
     }
 
-    /// Makes the pipes of a new rank, and returns their far ends: the first for output, the last for errors.
-    pub fn attach(&mut self, rank: RankId) -> io::Result<Vec<OwnedFd>> {
-        let label = match rank {
-            _ if !self.tagged => String::new(),
-            RankId { job: 0, rank } => format!("[{rank}] "),
-            RankId { job, rank } => format!("[{job}:{rank}] "),
-        };
-        let attach = |sink| {
-            let (pipe, far_end) = pipe_with(PipeFlags::CLOEXEC)?;
-            self.watch.add(&pipe, (rank, sink))?;
-            self.streams.insert((rank, sink), Stream { pipe, label: label.clone(), unfinished: vec![], show_at: None });
-            Ok(far_end)
-        };
-        (0..self.sinks.len()).map(attach).collect()
-    }
-
-    /// Whether any process of `job` can still write.
-    pub fn has_streams_of(&self, job: u32) -> bool {
-        self.streams.range((RankId { job, rank: 0 }, 0)..).next().is_some_and(|((rank, _), _)| rank.job == job)
-    }
-
-    /// Readable when [`Output::collect`] has work. None while the launcher's own reader is behind.
-    pub fn source(&self) -> Option<BorrowedFd<'_>> {
-        (!self.is_backed_up()).then(|| self.watch.as_fd())
+    /// How many pipes each rank needs.
+    pub fn streams_per_rank(&self) -> usize {
+        self.sinks.len()
     }
 
     /// The launcher's streams for which text waits.
@@ -96,27 +67,6 @@ impl Output {
     pub fn deadline(&self) -> Option<Instant> {
         let held = self.sinks.iter().filter_map(|sink| sink.lines.give_up_at());
         held.chain(self.prompts.front().map(|&(at, _)| at)).min().filter(|_| !self.is_backed_up())
-    }
-
-    /// Reads once from each pipe that is ready.
-    pub fn collect(&mut self) -> io::Result<()> {
-        for id in self.watch.ready()? {
-            if self.read_from(id) == 0 {
-                self.close(id);
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes what the pipes hold now, and closes them.
-    pub fn close_all(&mut self) {
-        while let Some((&id, stream)) = self.streams.first_key_value() {
-            let mut left = ioctl_fionread(&stream.pipe).unwrap_or(0) as usize;
-            while left > 0 {
-                left = left.saturating_sub(self.read_from(id).max(1));
-            }
-            self.close(id);
-        }
     }
 
     /// Prints a message of the launcher's own.
@@ -154,11 +104,15 @@ impl Output {
         }
     }
 
-    /// Returns how many bytes came. The pipe must be ready.
-    fn read_from(&mut self, id @ (rank, sink): StreamId) -> usize {
-        let Some(stream) = self.streams.get_mut(&id) else { return 0 };
-        let mut buffer = [std::mem::MaybeUninit::uninit(); READ_BYTES];
-        let Ok((text, _)) = read(&stream.pipe, &mut buffer) else { return 0 };
+    /// Takes what one read from a rank's pipe gave.
+    pub fn add(&mut self, id @ (rank, sink): StreamId, text: &[u8]) {
+        let label = || match rank {
+            _ if !self.tagged => String::new(),
+            RankId { job: 0, rank } => format!("[{rank}] "),
+            RankId { job, rank } => format!("[{job}:{rank}] "),
+        };
+        let stream =
+            self.streams.entry(id).or_insert_with(|| Stream { label: label(), unfinished: vec![], show_at: None });
         let lines = &mut self.sinks[sink].lines;
 
         let (whole, rest) = text.split_at(text.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
@@ -176,12 +130,11 @@ impl Output {
         } else if stream.show_at.is_none() {
             self.prompts.push_back((*stream.show_at.insert(Instant::now() + PROMPT_DELAY), id));
         }
-        text.len()
     }
 
-    fn close(&mut self, id @ (rank, sink): StreamId) {
+    /// The stream will give no more.
+    pub fn close(&mut self, id @ (rank, sink): StreamId) {
         let Some(stream) = self.streams.remove(&id) else { return };
-        self.watch.remove(&stream.pipe);
         self.sinks[sink].lines.add(rank, &stream.label, &stream.unfinished);
         self.sinks[sink].lines.close(rank);
     }

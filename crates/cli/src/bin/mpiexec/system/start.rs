@@ -24,7 +24,7 @@ pub struct Start<'a> {
     pub output: BorrowedFd<'a>,
     pub errors: BorrowedFd<'a>,
     /// Stays open, under its own number.
-    pub socket: BorrowedFd<'a>,
+    pub socket: Option<BorrowedFd<'a>>,
     pub processors: Option<&'a CpuSet>,
     /// The process group to join. With none, it leads a new one.
     pub group: Option<Pid>,
@@ -81,7 +81,7 @@ impl Child<'_> {
         dup2_stdin(start.input)?;
         dup2_stdout(start.output)?;
         dup2_stderr(start.errors)?;
-        fcntl_setfd(start.socket, FdFlags::empty())?;
+        start.socket.map_or(Ok(()), |socket| fcntl_setfd(socket, FdFlags::empty()))?;
         signals::unblock_all();
         // SAFETY: the strings outlive the call and both lists end with null. Signal actions are this process's own,
         // and Rust's start-up code had set this one to be ignored.

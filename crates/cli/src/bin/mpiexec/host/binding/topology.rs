@@ -1,6 +1,7 @@
 //! How the processors that this process may use are grouped.
 
 use rustix::thread::{CpuSet, sched_getaffinity};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -8,7 +9,7 @@ use std::fs;
 pub type Processors = Vec<usize>;
 
 /// A kind of group of processors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unit {
     Thread,
     Core,

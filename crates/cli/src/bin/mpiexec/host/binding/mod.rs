@@ -6,12 +6,13 @@ mod topology;
 
 use anyhow::{Error, Result, bail};
 use rustix::thread::CpuSet;
+use serde::{Deserialize, Serialize};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use topology::{Processors, Unit};
 
 /// The value of `--bind-to`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
     /// Equal shares of all the cores, unless the job is crowded or another job has bound ranks to any of them.
     #[default]
@@ -37,8 +38,8 @@ impl std::str::FromStr for Policy {
     }
 }
 
-/// The processors of each rank of a job, with its claims on them.
-#[derive(Debug, Default)]
+/// The processors of each of a job's ranks on this host, with its claims on them.
+#[derive(Debug)]
 pub struct Binding {
     /// Empty if the job is not bound.
     ranks: Vec<Processors>,
@@ -70,8 +71,8 @@ impl Binding {
 
     pub fn describe(&self, rank: usize) -> String {
         match self.ranks.get(rank) {
-            Some(processors) => format!("rank {rank} is bound to processors {processors:?}"),
-            None => format!("rank {rank} is not bound"),
+            Some(processors) => format!("bound to processors {processors:?}"),
+            None => "not bound".to_owned(),
         }
     }
 }
