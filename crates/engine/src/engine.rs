@@ -1,20 +1,23 @@
 //! The engine of a process: its start, its end, and what it knows about the job.
 
+use crate::joining::{self, Joined};
 use crate::lane::{Guard, Lane, State};
 use crate::waiting::Rivalry;
-use crate::{Context, Identity, Process};
+use crate::{Context, Process};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock, PoisonError};
-use tutti_base::{Error, Result, ensure, error, settings};
+use tutti_base::{Error, Result, settings};
 use tutti_bootstrap::{Client, NodeMap};
-use tutti_transport::{Host, Node};
+use tutti_transport::{Node, spawn_quietly};
 
 /// The process's one means of communication. Any thread may use it at any time.
 pub struct Engine {
     lanes: [Lane; Context::LANES],
     node: &'static Node,
     is_crowded: bool,
+    /// Whether some of the job's own traffic goes through sockets.
+    uses_network: bool,
     rivalry: Rivalry,
     /// Set when a future gets on through shared memory, which progress cannot see.
     activity: AtomicBool,
@@ -37,7 +40,14 @@ impl Engine {
             return engine.client.reopen().map(|()| engine);
         }
         let engine = Self::join(threaded)?;
-        Ok(ENGINE.get_or_init(|| engine))
+        let engine = ENGINE.get_or_init(|| engine);
+        if engine.uses_network {
+            engine.node.network.open()?;
+        }
+        if settings::PROGRESS_THREAD.get() {
+            spawn_quietly("tutti-progress", || engine.progress_in_background())?;
+        }
+        Ok(engine)
     }
 
     /// The engine, once it has started.
@@ -49,42 +59,15 @@ impl Engine {
     fn join(threaded: bool) -> Result<Self> {
         crate::alone::claim_process()?;
         let warnings = settings::check_environment()?;
-        let transports = settings::TRANSPORTS.get().to_ascii_lowercase();
-        ensure!(
-            matches!(&*transports, "auto" | "shm"),
-            Arg,
-            "TUTTI_TRANSPORTS={transports} is not known; use auto or shm"
-        );
         let client = Client::connect()?;
         let (rank, nodes) = (client.rank(), client.nodes());
-        ensure!(nodes.node_count() == 1, Other, "Tutti has no network transport; start all ranks on one machine");
         warnings.iter().filter(|_| rank == 0).for_each(|warning| eprintln!("{warning}"));
-
-        let peers: Vec<_> = nodes.ranks_on(nodes.node_of(rank)).collect();
-        let (node, job, threaded) = if rank == peers[0] {
-            let host = Host::listen()?;
-            let job = host.name();
-            client.put("tutti-host", &format!("{job:x} {threaded}"))?;
-            client.barrier()?;
-            (Node::host(host, peers, rank, Context::LANES)?, job, threaded)
-        } else {
-            client.barrier()?;
-            let card = client.get("tutti-host")?;
-            let parsed = card
-                .split_once(' ')
-                .and_then(|(job, threaded)| u64::from_str_radix(job, 16).ok().zip(threaded.parse().ok()));
-            let (job, threaded) =
-                parsed.ok_or_else(|| error!(Other, "the launcher garbled rank 0's address: {card:?}"))?;
-            (Node::join(job, peers, rank, Context::LANES)?, job, threaded)
-        };
-        if settings::SINGLE_COPY.get() {
-            node.offer_single_copy(client.launcher_process());
-        }
-        Process::from_identity(Identity { job, job_size: client.size() as u32, rank: rank as u32 });
+        let Joined { node, job, threaded, uses_network } = joining::join(&client, threaded)?;
         Ok(Self {
             lanes: std::array::from_fn(|index| Lane::new(node, index)),
             node,
-            is_crowded: node.population() > local_cores(),
+            is_crowded: nodes.ranks_on(nodes.node_of(rank)).count() > local_cores(),
+            uses_network,
             rivalry: Rivalry::default(),
             activity: AtomicBool::new(false),
             client,
@@ -97,8 +80,33 @@ impl Engine {
     /// this one may exit. [`Engine::start`] may follow.
     pub fn finish(&self) -> Result<()> {
         self.node.set_closed(true);
-        self.wait_until(0, || (0..Context::LANES).all(|lane| self.enter(lane).protocol.owes_nothing()).then_some(()));
+        if self.uses_network {
+            return self.outlast_job().and_then(|()| self.client.finalize());
+        }
+        self.settle_debts(|_| true);
         self.client.finalize()
+    }
+
+    /// Serves the others until all have come this far. Closing a socket sooner could destroy what is on its way.
+    fn outlast_job(&self) -> Result<()> {
+        let passed = OnceLock::new();
+        std::thread::scope(|scope| {
+            scope.spawn(|| (passed.set(self.client.barrier()), self.wake_threads()));
+            self.wait_until(0, || passed.get().cloned())
+        })?;
+        self.settle_debts(|peer| peer.index() >= self.job_size());
+        Ok(())
+    }
+
+    /// Waits until nothing is owed to those peers that `count` and can still receive.
+    fn settle_debts(&self, count: impl Fn(Process) -> bool) {
+        let is_settled = |lane| self.enter(lane).protocol.creditors().all(|peer| !count(peer));
+        self.wait_until(0, || (0..Context::LANES).all(is_settled).then_some(()));
+    }
+
+    /// Lets the processes of other jobs connect.
+    pub(crate) fn answer_calls(&self) {
+        self.node.network.open().unwrap_or_else(|error| self.fail(&error));
     }
 
     /// Ends the job over a failure that no call can be told of.
@@ -164,9 +172,9 @@ impl Engine {
         self.client.app_number()
     }
 
-    /// The machine of a process of this job, counted from 0.
+    /// The machine of a process, counted from 0. Those of other jobs are reached only on this machine.
     pub fn node_of(&self, process: Process) -> usize {
-        self.nodes.node_of(process.index())
+        self.nodes.node_of(if process.index() < self.job_size() { process } else { self.me() }.index())
     }
 
     /// Whether this machine has more of the job's processes than cores for them.

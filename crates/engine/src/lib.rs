@@ -6,6 +6,7 @@
 mod alone;
 mod engine;
 mod identity;
+mod joining;
 mod lane;
 mod matching;
 mod message;

@@ -46,7 +46,7 @@ impl Engine {
         self.lane(lane).attended.store(true, Relaxed);
         let mut guard = self.enter(lane);
         let State { inbound, protocol, borrowers, idle_polls, polls } = &mut *guard;
-        let arrived = inbound.poll(|frame| protocol.deliver(frame)).unwrap_or_else(|error| self.fail(&error));
+        let arrived = inbound.poll(protocol).unwrap_or_else(|error| self.fail(&error));
         let mut happened = protocol.advance(arrived, self.is_crowded());
         *polls = polls.wrapping_add(1);
         *idle_polls = if happened { 0 } else { idle_polls.wrapping_add(1) };

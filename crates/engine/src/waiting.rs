@@ -12,6 +12,8 @@ const SPINS: u32 = 128;
 const WAKEFUL: Duration = Duration::from_millis(3);
 /// Many waiters that take turns on a core keep it from those with work.
 const WAKEFUL_IN_CROWD: Duration = Duration::from_micros(500);
+const WAKEFUL_IN_BACKGROUND: Duration = Duration::from_micros(10);
+const BACKGROUND_PAUSE: Duration = Duration::from_micros(200);
 /// A yield this long went to a thread that uses whole time slices. A sleeper gets its core back from that sooner.
 const TIME_SLICE: Duration = Duration::from_millis(1);
 /// The first sleep goes without the heavy fence, and so must end soon by itself.
@@ -48,6 +50,8 @@ impl Rivalry {
 struct Waiter<'a> {
     engine: &'a Engine,
     lane: usize,
+    /// Whether it is the background thread, which must leave the core and the lanes to the program.
+    is_background: bool,
     /// Steps since anything happened.
     idle_steps: u32,
     idle_since: Option<Instant>,
@@ -55,7 +59,12 @@ struct Waiter<'a> {
     drowsy: Option<(Sleeper<'a>, Duration)>,
 }
 
-impl Waiter<'_> {
+impl<'a> Waiter<'a> {
+    #[inline(always)]
+    fn new(engine: &'a Engine, lane: usize, is_background: bool) -> Self {
+        Self { engine, lane, is_background, idle_steps: 0, idle_since: None, drowsy: None }
+    }
+
     #[inline(always)]
     fn step(&mut self) {
         if self.idle_steps >= self.engine.spins() {
@@ -83,13 +92,24 @@ impl Waiter<'_> {
                 return self.announce_sleep(true);
             }
             (self.idle_steps, self.idle_since) = (0, None);
-            return self.poll();
+            self.poll();
+            // The program was quicker, and so is inside MPI. Its senders should not pay for more wake-ups meanwhile.
+            if self.is_background && self.idle_steps > 0 && !self.engine.take_activity() {
+                std::thread::sleep(BACKGROUND_PAUSE);
+            }
+            return;
         }
         let (engine, now) = (self.engine, Instant::now());
         if engine.take_activity() {
             self.idle_since = None;
         }
-        let wakeful = if engine.is_crowded() { WAKEFUL_IN_CROWD } else { WAKEFUL };
+        let wakeful = if self.is_background {
+            WAKEFUL_IN_BACKGROUND
+        } else if engine.is_crowded() {
+            WAKEFUL_IN_CROWD
+        } else {
+            WAKEFUL
+        };
         if now - *self.idle_since.get_or_insert(now) > wakeful || engine.rivalry().prefers_sleep() {
             return self.announce_sleep(false);
         }
@@ -128,9 +148,17 @@ impl Engine {
         self.keep_waiting(lane, attempt)
     }
 
+    /// The life of the background thread.
+    pub(crate) fn progress_in_background(&self) {
+        let mut waiter = Waiter::new(self, 0, true);
+        loop {
+            waiter.step();
+        }
+    }
+
     #[inline(never)]
     fn keep_waiting<T>(&self, lane: usize, mut attempt: impl FnMut() -> Option<T>) -> T {
-        let mut waiter = Waiter { engine: self, lane, idle_steps: 0, idle_since: None, drowsy: None };
+        let mut waiter = Waiter::new(self, lane, false);
         loop {
             waiter.step();
             if let Some(value) = attempt() {

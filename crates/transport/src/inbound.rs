@@ -1,8 +1,9 @@
-//! Everything that arrives on one lane: its inbox, and the rings that busy peers have opened.
+//! Everything that arrives on one lane: its inbox, the rings that busy peers have opened, and its sockets.
 
-use crate::frame::Frame;
-use crate::link::{RING_BYTES, RING_OPENED};
+use crate::frame::{Frame, Header};
 use crate::shared_memory::channel::{CELLS, Channel, Reader};
+use crate::shared_memory::link::{RING_BYTES, RING_OPENED};
+use crate::sockets::Sockets;
 use crate::{Neighbour, Node, SharedAddress};
 use std::sync::Arc;
 use tutti_base::{Result, error};
@@ -15,6 +16,22 @@ pub enum Flow {
     /// Leave the rest where it is, for now.
     Pause,
 }
+
+/// Whoever frames are for.
+pub trait Recipient {
+    /// Acts on a frame.
+    fn deliver(&mut self, frame: Frame<'_>) -> Flow;
+
+    /// Where the payload of a frame that is still arriving will go, if that is known. It may then be put there, and
+    /// be delivered from there. The place must stay writable for `length` bytes until then.
+    fn place(&mut self, header: Header, length: usize) -> Option<*mut u8>;
+
+    /// A peer behind a socket has exited, and all its frames have been delivered.
+    fn departed(&mut self, peer: usize);
+}
+
+/// What [`Inbound::source_of`] holds for a peer behind a socket.
+const NO_CHANNEL: u8 = u8::MAX;
 
 struct Source {
     reader: Reader,
@@ -36,6 +53,8 @@ pub struct Inbound {
     sources: Vec<Source>,
     /// Which of them each peer writes to; the inbox for those past the end.
     source_of: Vec<u8>,
+    sockets: Sockets,
+    lane: usize,
 }
 
 impl Inbound {
@@ -45,6 +64,8 @@ impl Inbound {
             node,
             sources: vec![Source { reader: Reader::new(node.own().inbox(lane)), writer: None }],
             source_of: vec![],
+            sockets: Sockets::default(),
+            lane,
         }
     }
 
@@ -57,7 +78,7 @@ impl Inbound {
         tries: u32,
         mut accept: impl FnMut(Frame<'_>) -> Option<T>,
     ) -> Option<T> {
-        let source = &mut self.sources[self.source_of.get(peer).map_or(0, |&source| source.into())];
+        let source = self.sources.get_mut(self.source_of.get(peer).map_or(0, |&source| usize::from(source)))?;
         for _ in 0..tries {
             let mut is_refused = false;
             let taken = source.take(self.node, |frame| accept(frame).or_else(|| (is_refused = true, None).1));
@@ -69,15 +90,15 @@ impl Inbound {
         None
     }
 
-    /// Passes waiting frames to `deliver`, a bounded number from each channel. True if there were any.
+    /// Passes waiting frames to `recipient`, a bounded number from each channel. True if there were any.
     #[inline(always)]
-    pub fn poll(&mut self, mut deliver: impl FnMut(Frame<'_>) -> Flow) -> Result<bool> {
+    pub fn poll(&mut self, recipient: &mut impl Recipient) -> Result<bool> {
         let (mut any, mut opened) = (false, None);
         for source in &mut self.sources {
             let mut look = |frame: Frame<'_>| {
                 any = true;
                 if frame.header.kind != RING_OPENED {
-                    return Some(deliver(frame));
+                    return Some(recipient.deliver(frame));
                 }
                 opened = Some((frame.from, frame.header.words[0]));
                 Some(Flow::Pause)
@@ -88,7 +109,26 @@ impl Inbound {
                 }
             }
         }
+        if !self.sockets.is_empty() || self.node.network.has_fresh(self.lane) {
+            any |= self.poll_sockets(recipient)?;
+        }
         opened.map_or(Ok(any), |(peer, address)| self.add_ring(peer, address).map(|()| true))
+    }
+
+    #[inline(never)]
+    fn poll_sockets(&mut self, recipient: &mut impl Recipient) -> Result<bool> {
+        let network = &self.node.network;
+        let is_fresh = network.has_fresh(self.lane);
+        for connection in if is_fresh { network.take_fresh(self.lane) } else { Vec::new() } {
+            self.set_source(connection.peer, NO_CHANNEL);
+            self.sockets.add(connection)?;
+        }
+        Ok(self.sockets.poll(network, recipient) | is_fresh)
+    }
+
+    fn set_source(&mut self, peer: usize, source: u8) {
+        self.source_of.resize(self.source_of.len().max(peer + 1), 0);
+        self.source_of[peer] = source;
     }
 
     #[cold]
@@ -98,8 +138,7 @@ impl Inbound {
             found.ok_or_else(|| error!(Intern, "process {peer} announced a ring that is not there"))?;
         // SAFETY: the writer made this block for the ring, and the source keeps its mapping.
         let channel = unsafe { Channel::at(writer.resolve(address, Channel::footprint(RING_BYTES))?, RING_BYTES) };
-        self.source_of.resize(self.source_of.len().max(peer + 1), 0);
-        self.source_of[peer] = self.sources.len() as u8;
+        self.set_source(peer, self.sources.len() as u8);
         self.sources.push(Source { reader: Reader::new(channel), writer: Some(writer.clone()) });
         Ok(())
     }

@@ -1,121 +1,92 @@
-//! The way to one peer on one lane. It starts on the peer's inbox, and moves to a ring of its own when it is busy.
+//! The way to one peer on one lane, by whichever transport reaches it.
 
-use crate::frame::Header;
-use crate::shared_memory::channel::{Channel, Writer};
-use crate::{Neighbour, Node, SharedBlock};
+use crate::shared_memory::MemoryLink;
+use crate::sockets::SocketLink;
+use crate::{Header, Neighbour, Node};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-use tutti_base::{Result, error};
+use tutti_base::Result;
 
-/// The kind of a link's last frame on the inbox. Its first word says where the ring is.
-pub(crate) const RING_OPENED: u8 = 0;
-/// Larger than a core's own cache, so that the writer finds its lines already gone from the reader's.
-pub(crate) const RING_BYTES: u32 = 1 << 20;
-/// What a ring uses until it carries large messages.
-const NARROW_WINDOW: u32 = 64 << 10;
-/// A link is busy when it earns this many points within `BUSY_PERIOD`: one for each frame and each 8 KiB.
-const BUSY_POINTS: usize = 24;
-const BUSY_PERIOD: Duration = Duration::from_millis(100);
-
-/// Carries frames to one peer, in order.
-pub struct Link {
-    writer: Writer,
-    neighbour: Arc<Neighbour>,
-    node: &'static Node,
-    points: usize,
-    counting_since: Instant,
-    ring: Option<SharedBlock>,
+/// Carries frames to one peer, in order. Every `post` gives false, and does nothing, if there is no room now.
+pub enum Link {
+    /// Through shared memory, where a frame that is posted has left.
+    Memory(MemoryLink),
+    /// Through a socket, where the last frame may need a [flush](Link::flush).
+    Socket(SocketLink),
 }
 
 impl Link {
     /// The link to `peer` on `lane`. There must be just one.
     pub fn new(node: &'static Node, peer: usize, lane: usize) -> Result<Self> {
-        let neighbour =
-            node.neighbour(peer).ok_or_else(|| error!(Other, "no transport reaches process {peer}"))?.clone();
-        let writer = Writer::shared(neighbour.inbox(lane), node.own_peer() as u32);
-        Ok(Self { writer, neighbour, node, points: 0, counting_since: Instant::now(), ring: None })
+        Ok(match node.neighbour(peer) {
+            Some(neighbour) => Self::Memory(MemoryLink::new(node, neighbour.clone(), lane)),
+            None => Self::Socket(SocketLink::new(node.network.dial(peer, lane)?)),
+        })
     }
 
-    /// The peer.
-    #[inline(always)]
-    pub fn neighbour(&self) -> &Arc<Neighbour> {
-        &self.neighbour
+    /// The peer, if it shares memory with this process.
+    #[inline]
+    pub fn neighbour(&self) -> Option<&Arc<Neighbour>> {
+        match self {
+            Self::Memory(link) => Some(link.neighbour()),
+            Self::Socket(_) => None,
+        }
     }
 
-    /// The longest payload that [`Link::post`] takes. It is at least 16 KiB.
+    /// Whether the peer will match no more messages.
+    pub fn is_closed(&self) -> bool {
+        match self {
+            Self::Memory(link) => link.neighbour().is_closed(),
+            Self::Socket(link) => link.is_closed(),
+        }
+    }
+
+    /// The longest payload that a frame may have. It is at least 16 KiB.
     #[inline]
     pub fn longest_payload(&self) -> usize {
-        self.writer.window() as usize / 4
+        match self {
+            Self::Memory(link) => link.longest_payload(),
+            Self::Socket(_) => crate::sockets::LONGEST_PAYLOAD,
+        }
     }
 
-    /// Whether a frame with `length` bytes would fit now.
+    /// Whether a frame with `length` bytes would be taken now.
     #[inline]
     pub fn has_room(&mut self, length: usize) -> bool {
-        self.writer.has_room(length)
-    }
-
-    /// Sends a frame with up to [`SHORT_PAYLOAD`](crate::SHORT_PAYLOAD) bytes, which `fill` writes.
-    /// False if there is no room now.
-    #[inline(always)]
-    pub fn post_short(&mut self, header: Header, length: usize, fill: impl FnOnce(*mut u8)) -> bool {
-        self.writer.post_short(header, length, fill) && self.posted(0)
-    }
-
-    /// Sends a frame with `length` bytes, which `fill` writes at an address aligned to 64.
-    /// False if there is no room now.
-    #[inline(always)]
-    pub fn post(&mut self, header: Header, details: [u64; 4], length: usize, fill: impl FnOnce(*mut u8)) -> bool {
-        debug_assert!(length <= self.longest_payload());
-        self.writer.post(header, details, length, fill) && self.posted(length)
-    }
-
-    #[inline(always)]
-    fn posted(&mut self, length: usize) -> bool {
-        self.node.wake(&self.neighbour);
-        if !self.writer.is_exclusive() {
-            self.count(length);
+        match self {
+            Self::Memory(link) => link.has_room(length),
+            Self::Socket(link) => link.flush(),
         }
-        true
     }
 
-    /// Says that much data is on its way, so that the link may take more memory.
+    /// Sends what is left of the last frame. True if nothing is left now.
     #[inline]
-    pub fn expect_bulk(&mut self) {
-        if self.writer.window() == NARROW_WINDOW && self.node.admit_wide_ring() {
-            self.writer.widen();
+    pub fn flush(&mut self) -> bool {
+        match self {
+            Self::Memory(_) => true,
+            Self::Socket(link) => link.flush(),
         }
     }
 
-    /// Asks the peer to wake this process when it makes room.
+    /// Whether all that was posted has left.
+    #[inline]
+    pub fn is_flushed(&self) -> bool {
+        !matches!(self, Self::Socket(link) if !link.is_flushed())
+    }
+
+    /// Sends a frame with `length` bytes, which `fill` writes.
+    #[inline]
+    pub fn post(&mut self, header: Header, details: [u64; 4], length: usize, fill: impl FnOnce(*mut u8)) -> bool {
+        match self {
+            Self::Memory(link) => link.post(header, details, length, fill),
+            Self::Socket(link) => link.post(header, details, length, fill),
+        }
+    }
+
+    /// Asks for this process to be woken when there is room.
     pub fn await_room(&self) {
-        self.writer.starve();
-    }
-
-    #[inline(never)]
-    fn count(&mut self, length: usize) {
-        self.points += 1 + length / (8 << 10);
-        if self.points >= BUSY_POINTS {
-            let began = std::mem::replace(&mut self.counting_since, Instant::now());
-            self.points = 0;
-            if self.counting_since - began < BUSY_PERIOD && (self.ring.is_some() || self.neighbour.admit_ring()) {
-                self.open_ring();
-            }
-        }
-    }
-
-    /// Without the memory, or the room to say so, the inbox serves on.
-    #[cold]
-    fn open_ring(&mut self) {
-        if self.ring.is_none() {
-            self.ring = self.node.allocate(Channel::footprint(RING_BYTES)).ok();
-            self.ring.iter_mut().for_each(SharedBlock::zero);
-        }
-        let Some(ring) = &self.ring else { return };
-        if self.writer.post_short(Header { kind: RING_OPENED, words: [ring.address().to_bits(), 0] }, 0, |_| {}) {
-            // SAFETY: the block is zeroed, page-aligned, large enough, and kept beside the writer.
-            let channel = unsafe { Channel::at(ring.pointer(), RING_BYTES) };
-            self.writer = Writer::exclusive(channel, NARROW_WINDOW, self.node.own_peer() as u32);
-            self.node.wake(&self.neighbour);
+        match self {
+            Self::Memory(link) => link.await_room(),
+            Self::Socket(link) => link.await_room(),
         }
     }
 }

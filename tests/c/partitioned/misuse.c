@@ -1,4 +1,5 @@
 /* Each misuse is an error, after which the request still works and no side hangs. */
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 static char buffer[4 << 20];

@@ -1,11 +1,12 @@
 /* Short and long streams, cut differently on the two sides: a partition arrives early, and never falsely. */
 // flags: -O2
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 enum { SENT = 12, RECEIVED = 4 };
 
 static void transfer(int each) {
-    char *buffer = malloc(SENT * each);
+    char *buffer = calloc(SENT, each);
     MPI_Request request;
     MPI_Status status;
     if (rank == 0) MPI_Psend_init(buffer, SENT, each, MPI_BYTE, 1, 9, WORLD, MPI_INFO_NULL, &request);
@@ -28,7 +29,7 @@ static void transfer(int each) {
 
 /* The sender gets as far ahead as it can, and frees its request before the receiver is done. */
 static void run_ahead(int partitions) {
-    int *values = malloc(partitions * sizeof *values);
+    int *values = calloc(partitions, sizeof *values);
     MPI_Request request;
     if (rank == 0) MPI_Psend_init(values, partitions, 1, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
     else usleep(20000), MPI_Precv_init(values, 1, partitions, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);

@@ -1,4 +1,5 @@
 /* A count for each partition on one side and a datatype for each on the other, with empty partitions. */
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 #include <mpix.h>
 

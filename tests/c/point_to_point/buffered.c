@@ -1,4 +1,5 @@
 /* Buffered sends use the nearest attached buffer, respect its size, and outlive their communicator. */
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 enum { BYTES = 500000, ROOM = 2 * (BYTES + MPI_BSEND_OVERHEAD) };

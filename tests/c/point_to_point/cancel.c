@@ -1,5 +1,6 @@
 /* Unmatched receives and waiting sends can be cancelled; matched ones complete. */
 // ranks: singleton 2
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 static int is_cancelled(MPI_Request *request) {

@@ -1,5 +1,6 @@
 /* A receiver that waits for something else holds a bounded amount of what it has not asked for. */
 // flags: -O2
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 #include <sys/resource.h>
 

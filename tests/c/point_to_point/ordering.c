@@ -1,6 +1,7 @@
 /* Messages of all sizes from several senders keep each sender's order, through full channels and new rings. */
 // ranks: 2 5
 // flags: -O2
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 enum { MESSAGES = 1500, MOST = 300000 };

@@ -3,6 +3,7 @@
 // settings: TUTTI_SINGLE_COPY=0
 // settings: TUTTI_LOCAL_CORES=1
 // flags: -O2
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 enum { MOST = (2 << 20) + 77, GUARD = 64 };

@@ -1,4 +1,5 @@
 /* A message that is too long fills the buffer and no more, fails on its communicator, and frees its sender. */
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 int main(void) {

@@ -1,5 +1,6 @@
 /* A send whose request was freed arrives after its sender has begun to finalize. Unreceived messages are no error. */
 // settings: TUTTI_SINGLE_COPY=0
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
 int main(void) {

@@ -2,6 +2,7 @@
 // ranks: 2 3
 // settings: TUTTI_PROGRESS_THREAD=1
 // flags: -O2 -pthread
+// settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 #include <pthread.h>
 

@@ -26,7 +26,10 @@ macro_rules! settings {
 
 settings! {
     TRANSPORTS: String = "auto",
-        "How messages travel. `auto` picks the fastest transport for each pair of processes.";
+        "How messages travel. `auto` picks the fastest transport for each pair of processes; `tcp` uses TCP even on one machine.";
+    INTERFACES: String = "",
+        "The networks that TCP may use between hosts, best first: starts of interface names or addresses, such as \
+         `ib,10.1.`. Empty means all.";
     SINGLE_COPY: bool = "true",
         "Whether large messages are copied straight between processes, where the kernel allows it.";
     PROGRESS_THREAD: bool = "false",

@@ -5,11 +5,14 @@
 //! between near cores. Threads move, so a [`Publisher`] times its own stores and takes the way that is faster now.
 
 use super::copy_bytes;
+use crate::Buffer;
 use std::cell::Cell;
 use std::time::Instant;
 
 /// Shorter copies always go through the caches.
 const SHORTEST: usize = 4 << 10;
+/// Scattered data is streamed by way of a temporary, which must stay in the core's own cache.
+const GATHERED: usize = 96 << 10;
 /// Lengths within a factor of 8 behave alike.
 const CLASSES: usize = 3;
 /// One copy in so many is timed.
@@ -62,14 +65,52 @@ impl Publisher {
         unsafe { if bytes < SHORTEST { copy_bytes(from, to, bytes) } else { self.copy_long(from, to, bytes) } }
     }
 
+    /// Like [`Buffer::pack`].
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    pub unsafe fn pack(&self, buffer: &Buffer, offset: usize, to: *mut u8, bytes: usize) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            match buffer.contiguous() {
+                Some(start) => self.copy(start.wrapping_add(offset), to, bytes),
+                None if (SHORTEST..=GATHERED).contains(&bytes) => self.pack_long(buffer, offset, to, bytes),
+                None => buffer.pack(offset, to, bytes),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn pack_long(&self, buffer: &Buffer, offset: usize, to: *mut u8, bytes: usize) {
+        let mut gathered = Vec::<u8>::new();
+        // SAFETY: the caller's promise is passed on, and the vector has room for what is packed into it.
+        self.choose(bytes, |streams| unsafe {
+            if !streams {
+                return buffer.pack(offset, to, bytes);
+            }
+            gathered.reserve_exact(bytes);
+            buffer.pack(offset, gathered.as_mut_ptr(), bytes);
+            stream(gathered.as_ptr(), to, bytes);
+        });
+    }
+
     #[inline(never)]
     unsafe fn copy_long(&self, from: *const u8, to: *mut u8, bytes: usize) {
+        // SAFETY: the caller's promise is passed on.
+        self.choose(bytes, |streams| unsafe {
+            if streams { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) }
+        });
+    }
+
+    /// Tells `write` whether to stream, and learns from it.
+    #[inline(always)]
+    fn choose(&self, bytes: usize, write: impl FnOnce(bool)) {
         let class = &self.0[((bytes / SHORTEST).ilog2() as usize / 3).min(CLASSES - 1)];
         let mut record = class.get();
         let (streams, is_timed) = record.next();
         let start = is_timed.then(Instant::now);
-        // SAFETY: the caller's promise is passed on.
-        unsafe { if streams { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) } };
+        write(streams);
         if let Some(start) = start {
             record.learn(streams, start.elapsed().as_secs_f32() / bytes as f32);
         }

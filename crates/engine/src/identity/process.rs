@@ -6,16 +6,7 @@ use std::sync::{PoisonError, RwLock};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Process(u32);
 
-/// A process's name, which means the same everywhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Identity {
-    /// The random id of its job.
-    pub job: u64,
-    /// The number of processes in that job.
-    pub job_size: u32,
-    /// Its rank in that job.
-    pub rank: u32,
-}
+pub use tutti_transport::Name as Identity;
 
 struct Job {
     id: u64,
@@ -38,13 +29,14 @@ impl Process {
         self.0 as usize
     }
 
-    /// The process of that name. Its job enters the table if it is new.
+    /// The process of that name. Its job enters the table if it is new, and can then exchange messages with this one.
     pub fn from_identity(identity: Identity) -> Self {
         let mut jobs = JOBS.write().unwrap_or_else(PoisonError::into_inner);
         let known = jobs.iter().find(|job| job.id == identity.job).map(|job| job.first);
         let first = known.unwrap_or_else(|| {
             let first = jobs.last().map_or(0, |job| job.first + job.size);
             jobs.push(Job { id: identity.job, first, size: identity.job_size });
+            crate::Engine::get().inspect(|engine| engine.answer_calls());
             first
         });
         Self(first + identity.rank)

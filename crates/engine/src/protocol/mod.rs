@@ -11,6 +11,7 @@
 
 mod cancel;
 mod headed;
+mod outlet;
 mod peer;
 mod pull;
 mod receive;
@@ -126,9 +127,9 @@ impl Protocol {
         self.slots.complete(slot, status);
     }
 
-    /// Whether no process that is still receiving waits for anything from here.
-    pub(crate) fn owes_nothing(&self) -> bool {
+    /// The processes that are still receiving and wait for something from here.
+    pub(crate) fn creditors(&self) -> impl Iterator<Item = Process> {
         let sends = self.slots.iter().filter(|slot| slot.kind == Kind::Send).map(|slot| slot.transfer.peer());
-        sends.chain(self.peers.busy()).all(|peer| self.peers.is_closed(peer))
+        sends.chain(self.peers.busy()).filter(|&peer| !self.peers.is_closed(peer))
     }
 }

@@ -1,5 +1,6 @@
 //! What a lane keeps for each process that it has talked to.
 
+use super::outlet::Outlet;
 use super::receive::Arriving;
 use crate::{Engine, Process};
 use std::collections::VecDeque;
@@ -13,7 +14,11 @@ pub(super) enum Queued {
 }
 
 pub(super) struct Peer {
-    pub link: Link,
+    pub outlet: Outlet,
+    /// A send whose last frame the link has taken but not yet written.
+    pub unflushed: Option<u32>,
+    /// Whether it was last told through a socket that this lane is congested.
+    pub was_warned: bool,
     /// Leaves in order, and before anything newer.
     pub backlog: VecDeque<Queued>,
     /// Matched sends with pieces to go. They yield to the backlog, so that they hold up no other message.
@@ -44,10 +49,11 @@ impl Peers {
     pub(super) fn connect(&mut self, process: Process) -> Result<&mut Peer> {
         let index = process.index();
         if self.known(process).is_none() {
-            let link = Link::new(self.node, index, self.lane)?;
-            let (backlog, streams, arriving, is_listed) = Default::default();
+            let outlet = Outlet::new(Link::new(self.node, index, self.lane)?);
+            let (unflushed, was_warned, backlog, streams, arriving, is_listed) = Default::default();
             self.by_index.resize_with(self.by_index.len().max(index + 1), || None);
-            self.by_index[index] = Some(Box::new(Peer { link, backlog, streams, arriving, is_listed }));
+            self.by_index[index] =
+                Some(Box::new(Peer { outlet, unflushed, was_warned, backlog, streams, arriving, is_listed }));
         }
         Ok(self.by_index[index].as_deref_mut().expect("it was just made"))
     }
@@ -58,19 +64,42 @@ impl Peers {
         self.connect(process).unwrap_or_else(|error| Engine::get().expect("frames need an engine").fail(&error))
     }
 
+    /// Frees what is kept for an idle process of another job that has exited, so that jobs can come and go for ever.
+    pub(super) fn forget(&mut self, process: Process) {
+        let is_guest = Engine::get().is_some_and(|engine| process.index() >= engine.job_size());
+        if let Some(place) = self.by_index.get_mut(process.index()) {
+            place.take_if(|peer| is_guest && !peer.is_listed);
+        }
+    }
+
+    /// Tells a peer behind a socket whether this lane is congested, unless it knows.
+    pub(super) fn warn(&mut self, process: Process, is_congested: bool) {
+        if !self.node.is_neighbour(process.index())
+            && std::mem::replace(&mut self.get(process).was_warned, is_congested) != is_congested
+        {
+            self.notify(process, super::wire::about(super::wire::CONGESTED, is_congested.into(), 0), [0; 4]);
+        }
+    }
+
+    pub(super) fn warned(&self) -> Vec<Process> {
+        let is_warned = |&index: &usize| self.by_index[index].as_ref().is_some_and(|peer| peer.was_warned);
+        (0..self.by_index.len()).filter(is_warned).map(Process::from_index).collect()
+    }
+
     /// Sends a frame with no payload, now or when there is room.
     pub(super) fn notify(&mut self, process: Process, header: Header, details: [u64; 4]) {
         let peer = self.get(process);
-        if !(peer.backlog.is_empty() && peer.link.post(header, details, 0, |_| {})) {
+        if !(peer.backlog.is_empty() && peer.outlet.link.post(header, details, 0, |_| {})) {
             peer.backlog.push_back(Queued::Notice(header, details));
-            self.update_list(process);
         }
+        self.update_list(process);
     }
 
     /// Lists the peer if it has work, for [`Peers::take_busy`].
     pub(super) fn update_list(&mut self, process: Process) {
         let peer = self.get(process);
-        if !(peer.is_listed || peer.backlog.is_empty() && peer.streams.is_empty()) {
+        let is_flushed = peer.unflushed.is_none() && peer.outlet.link.is_flushed();
+        if !(peer.is_listed || is_flushed && peer.backlog.is_empty() && peer.streams.is_empty()) {
             peer.is_listed = true;
             self.busy.push(process);
         }
@@ -93,11 +122,11 @@ impl Peers {
     }
 
     fn link(&self, process: Process) -> Option<&Link> {
-        Some(&self.by_index.get(process.index())?.as_ref()?.link)
+        Some(&self.by_index.get(process.index())?.as_ref()?.outlet.link)
     }
 
     pub(super) fn is_closed(&self, process: Process) -> bool {
-        self.link(process).is_none_or(|link| link.neighbour().is_closed())
+        self.link(process).is_none_or(Link::is_closed)
     }
 
     pub(super) fn await_room(&self) {

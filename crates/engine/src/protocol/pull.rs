@@ -51,8 +51,8 @@ impl Protocol {
     /// Prepares to pull, if that is possible. True if the sender's help would only be in the way.
     pub(super) fn plan_pull(&mut self, receive: u32, offer: Offer, first: usize, is_mapped_here: bool) -> bool {
         let Slot { buffer, transfer, .. } = &self.slots[receive];
-        let sender = self.peers.get(transfer.peer()).link.neighbour();
-        let Some((source, ticket)) = offer.pull else { return false };
+        let sender = self.peers.get(transfer.peer()).outlet.link.neighbour();
+        let (Some(sender), Some((source, ticket))) = (sender, offer.pull) else { return false };
         let start = match source {
             Source::Mapped(address) => sender.resolve(address, transfer.expected).ok(),
             Source::Private(address) => {
@@ -108,9 +108,10 @@ impl Protocol {
                     *left -= length;
                     (length > 0).then_some((start, length))
                 });
+                let sender =
+                    self.peers.get(transfer.peer()).outlet.link.neighbour().expect("pulls are from neighbours");
                 // SAFETY: the regions are the receive buffer's.
-                let copied =
-                    unsafe { self.peers.get(transfer.peer()).link.neighbour().read(address + piece.start, regions) };
+                let copied = unsafe { sender.read(address + piece.start, regions) };
                 *error = error.take().or(copied.err());
             }
         }

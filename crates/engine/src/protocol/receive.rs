@@ -9,7 +9,7 @@ use crate::{Context, Event, Measure, Process, Request, Status};
 use smallvec::SmallVec;
 use tutti_base::{Error, Result, error};
 use tutti_datatype::Buffer;
-use tutti_transport::{Flow, Frame, SHORT_PAYLOAD};
+use tutti_transport::{Flow, Frame, Header, Recipient, SHORT_PAYLOAD};
 
 /// When a lane holds this many unreceived bytes, senders keep all but the shortest messages until they are matched.
 const CONGESTION: usize = 64 << 20;
@@ -92,6 +92,32 @@ impl Slot {
     }
 }
 
+impl Recipient for Protocol {
+    /// What no receive wants yet is better left in the transport, whence it takes one copy less.
+    #[inline(always)]
+    fn deliver(&mut self, frame: Frame<'_>) -> Flow {
+        let key = Key(frame.header.words[0], frame.header.words[1]);
+        if frame.header.kind == wire::WHOLE
+            && let Some(receive) = self.posted.take(key)
+        {
+            self.fill(receive, key, frame.payload());
+            return self.flow_after_completion();
+        }
+        self.deliver_other(&frame, key)
+    }
+
+    fn place(&mut self, header: Header, length: usize) -> Option<*mut u8> {
+        let [receive, offset] = Some(header.words).filter(|_| header.kind == wire::DATA)?;
+        let buffer = &self.slots[receive as u32].buffer;
+        let fits = (offset as usize).checked_add(length)? <= buffer.len();
+        buffer.contiguous().filter(|_| fits).map(|start| start.wrapping_add(offset as usize))
+    }
+
+    fn departed(&mut self, peer: usize) {
+        self.peers.forget(Process::from_index(peer));
+    }
+}
+
 impl Protocol {
     #[inline(always)]
     pub(crate) fn start_receive(&mut self, buffer: Buffer, pattern: Key) -> Result<Request> {
@@ -138,6 +164,9 @@ impl Protocol {
         self.totals.add(Measure::UnexpectedArrivals, 1);
         message.report(Event::UnexpectedArrived);
         self.set_unexpected_bytes(self.unexpected_bytes + message.payload.len());
+        if self.unexpected_bytes > CONGESTION {
+            self.peers.warn(message.from, true);
+        }
         self.unexpected.push(message.key, message);
     }
 
@@ -148,6 +177,7 @@ impl Protocol {
     fn set_unexpected_bytes(&mut self, bytes: usize) {
         if (std::mem::replace(&mut self.unexpected_bytes, bytes) > CONGESTION) != (bytes > CONGESTION) {
             self.node.set_congested(bytes > CONGESTION);
+            self.peers.warned().into_iter().for_each(|peer| self.peers.warn(peer, false));
         }
     }
 
@@ -158,19 +188,6 @@ impl Protocol {
         slot.adopt(key, payload.len());
         let bytes = store(&slot.buffer, 0, payload);
         self.slots.complete(receive, key.status(bytes));
-    }
-
-    /// Acts on a frame. What no receive wants yet is better left in the transport, whence it takes one copy less.
-    #[inline(always)]
-    pub(crate) fn deliver(&mut self, frame: Frame<'_>) -> Flow {
-        let key = Key(frame.header.words[0], frame.header.words[1]);
-        if frame.header.kind == wire::WHOLE
-            && let Some(receive) = self.posted.take(key)
-        {
-            self.fill(receive, key, frame.payload());
-            return self.flow_after_completion();
-        }
-        self.deliver_other(&frame, key)
     }
 
     #[inline(always)]
@@ -222,12 +239,15 @@ impl Protocol {
                 }
             }
             wire::DATA => {
-                let stored = store(&self.slots[slot].buffer, bytes, payload);
+                let is_in_place =
+                    self.place(frame.header, payload.len()).is_some_and(|place| std::ptr::eq(place, payload.as_ptr()));
+                let stored = if is_in_place { payload.len() } else { store(&self.slots[slot].buffer, bytes, payload) };
                 return self.count_received(slot, stored);
             }
             wire::WROTE => return self.count_received(slot, bytes),
             wire::ACCEPT => self.on_accept(frame),
             wire::PULLED => self.count_sent(slot, bytes),
+            wire::CONGESTED => self.peers.get(from).outlet.says_congested = slot != 0,
             wire::CANCEL => self.on_cancel(from, slot),
             wire::CANCELLED => self.finish_send(slot, Status { cancelled: true, ..Status::EMPTY }),
             kind => unreachable!("no frame is of kind {kind}"),

@@ -1,6 +1,7 @@
 //! The sender's side.
 
 use super::headed::Payload;
+use super::outlet::EAGER_LIMIT;
 use super::peer::{Peer, Queued};
 use super::wire::{self, Offer, Source};
 use super::{Phase, Protocol, Transfer};
@@ -9,50 +10,13 @@ use crate::matching::Key;
 use crate::{Mode, Process, Request, SharedAddress, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
-use tutti_transport::{Frame, Header, Link, SHORT_PAYLOAD};
-
-/// Up to here a message is one frame.
-const WHOLE_LIMIT: usize = 8 << 10;
-/// Up to here a message leaves without waiting for its match.
-const EAGER_LIMIT: usize = 128 << 10;
-/// What goes with an offer: enough for the receiver to copy while its answer travels.
-const OFFERED_PIECE: usize = 16 << 10;
-
-/// Pieces short enough that the receiver soon works too, and long enough to pay for their headers.
-fn piece_length(buffer: &Buffer, link: &Link) -> usize {
-    let wanted = (buffer.len() / 8).next_power_of_two().clamp(4 << 10, 32 << 10);
-    buffer.preferred_fragment(wanted, link.longest_payload())
-}
-
-#[inline(always)]
-fn post_piece(
-    link: &mut Link,
-    header: Header,
-    details: [u64; 4],
-    buffer: &Buffer,
-    start: usize,
-    length: usize,
-) -> bool {
-    debug_assert!(start + length <= buffer.len());
-    // SAFETY: the piece lies in the buffer, and the link gives room for `length` bytes.
-    link.post(header, details, length, |room| unsafe { buffer.pack(start, room, length) })
-}
-
-#[inline(always)]
-fn post_whole(link: &mut Link, buffer: &Buffer, key: Key) -> bool {
-    let (header, length) = (Header { kind: wire::WHOLE, words: key.words() }, buffer.len());
-    if length <= SHORT_PAYLOAD {
-        // SAFETY: the link gives room for `length` bytes.
-        return link.post_short(header, length, |room| unsafe { buffer.pack(0, room, length) });
-    }
-    length <= WHOLE_LIMIT && !link.neighbour().is_congested() && post_piece(link, header, [0; 4], buffer, 0, length)
-}
+use tutti_transport::{Frame, Header, SHORT_PAYLOAD};
 
 impl Protocol {
     /// Sends a short message, if it can leave at once.
     #[inline(always)]
     pub(crate) fn try_send_whole(&mut self, buffer: &Buffer, to: Process, key: Key) -> bool {
-        self.peers.known(to).is_some_and(|peer| peer.backlog.is_empty() && post_whole(&mut peer.link, buffer, key))
+        self.peers.known(to).is_some_and(|peer| peer.backlog.is_empty() && peer.outlet.try_post_whole(buffer, key))
     }
 
     pub(crate) fn start_send(&mut self, mode: Mode, buffer: Buffer, to: Process, key: Key) -> Result<Request> {
@@ -76,7 +40,7 @@ impl Protocol {
         let busy = self.peers.busy().len();
         (0..busy).rev().fold(false, |sent, position| {
             let process = self.peers.take_busy(position);
-            let sent = self.flush_backlog(process) | self.flush_streams(process) | sent;
+            let sent = self.flush_link(process) | self.flush_backlog(process) | self.flush_streams(process) | sent;
             self.peers.update_list(process);
             sent
         })
@@ -89,10 +53,10 @@ impl Protocol {
     fn flush_backlog(&mut self, process: Process) -> bool {
         let mut sent = false;
         loop {
-            let Peer { link, backlog, .. } = self.peers.get(process);
+            let Peer { outlet, backlog, .. } = self.peers.get(process);
             let posted = match backlog.front() {
                 Some(&Queued::Notice(header, details)) => {
-                    link.post(header, details, 0, |_| {}) && backlog.pop_front().is_some()
+                    outlet.link.post(header, details, 0, |_| {}) && backlog.pop_front().is_some()
                 }
                 Some(&Queued::Send(index)) => self.post_next(process, index),
                 None => false,
@@ -106,47 +70,38 @@ impl Protocol {
 
     /// Posts the next frame of the send at the head of a backlog, and takes it off if that was its last there.
     fn post_next(&mut self, process: Process, index: u32) -> bool {
-        let Peer { link, backlog, .. } = self.peers.get(process);
+        let Peer { outlet, backlog, .. } = self.peers.get(process);
         let Slot { key, buffer, transfer, .. } = &mut self.slots[index];
         let length = buffer.len();
-        let is_congested = length > SHORT_PAYLOAD && link.neighbour().is_congested();
-        if length > WHOLE_LIMIT {
-            link.expect_bulk();
-        }
+        let (is_whole, is_congested) = (outlet.prepare_for(length), length > SHORT_PAYLOAD && outlet.is_congested());
         let header = match transfer.phase {
             Phase::Eager => wire::about(wire::MORE, 0, 0),
-            Phase::Queued if length <= EAGER_LIMIT && !is_congested => Header { kind: wire::FIRST, words: key.words() },
+            Phase::Queued if length <= EAGER_LIMIT && !is_congested => {
+                Header { kind: if is_whole { wire::WHOLE } else { wire::FIRST }, words: key.words() }
+            }
             _ => return self.post_offer(process, index, is_congested),
         };
-        if length <= WHOLE_LIMIT {
-            if !post_whole(link, buffer, *key) {
-                return false;
-            }
-        } else {
-            let piece = piece_length(buffer, link).min(length - transfer.moved);
-            if !post_piece(link, header, [length as u64, 0, 0, 0], buffer, transfer.moved, piece) {
-                return false;
-            }
-            (transfer.phase, transfer.moved) = (Phase::Eager, transfer.moved + piece);
-            if transfer.moved < length {
-                return true;
-            }
+        let end = if is_whole { length } else { length.min(transfer.moved + outlet.piece_length(buffer)) };
+        if !(is_whole && outlet.try_post_whole(buffer, *key)
+            || outlet.post(header, [length as u64, 0, 0, 0], buffer, transfer.moved..end))
+        {
+            return false;
         }
-        backlog.pop_front();
-        self.slots.complete(index, Status::EMPTY);
+        (transfer.phase, transfer.moved) = (Phase::Eager, end);
+        if end == length {
+            backlog.pop_front();
+            self.finish_once_flushed(index);
+        }
         true
     }
 
     fn post_offer(&mut self, process: Process, index: u32, is_congested: bool) -> bool {
-        let Peer { link, backlog, .. } = self.peers.get(process);
+        let Peer { outlet, backlog, .. } = self.peers.get(process);
         let Slot { key, buffer, transfer, .. } = &mut self.slots[index];
-        let length = buffer.len();
-        let start = buffer.contiguous().filter(|_| length > OFFERED_PIECE);
+        let (length, offered) = (buffer.len(), outlet.offered_length(buffer));
+        let start = buffer.contiguous().filter(|_| length > offered && outlet.link.neighbour().is_some());
         let mapped = start.and_then(|start| self.node.own().shared_address_of(start, length));
-        let first = match is_congested || mapped.is_some() || transfer.head.is_some() {
-            true => 0,
-            false => length.min(buffer.preferred_fragment(OFFERED_PIECE, link.longest_payload())),
-        };
+        let first = if is_congested || mapped.is_some() || transfer.head.is_some() { 0 } else { offered };
         let source = start.map(|start| mapped.map_or(Source::Private(start.expose_provenance()), Source::Mapped));
         let ticket = source.and_then(|_| self.tickets.issue(self.node, first));
         let (payload, length, piece, bytes) = match &transfer.head {
@@ -156,16 +111,32 @@ impl Protocol {
         // A send that is complete at once must not be taken for a later one in its slot.
         let send = if payload == Payload::LoneHead { u32::MAX } else { index };
         let offer = Offer { send, pull: source.zip(ticket.map(|ticket| ticket.address)), payload };
-        if !post_piece(link, Header { kind: wire::OFFER, words: key.words() }, offer.details(length), piece, 0, bytes) {
+        if !outlet.post(Header { kind: wire::OFFER, words: key.words() }, offer.details(length), piece, 0..bytes) {
             self.tickets.give_back(ticket);
             return false;
         }
         (transfer.phase, transfer.moved, transfer.ticket) = (Phase::Offered, first, ticket);
         backlog.pop_front();
         if payload == Payload::LoneHead {
-            self.finish_send(index, Status::EMPTY);
+            self.finish_once_flushed(index);
         }
         true
+    }
+
+    /// A link holds one frame at most, so a send that was waiting for an earlier one is done.
+    fn finish_once_flushed(&mut self, index: u32) {
+        let process = self.slots[index].transfer.peer();
+        let Peer { outlet, unflushed, .. } = self.peers.get(process);
+        let done = if outlet.link.is_flushed() { Some(index) } else { unflushed.replace(index) };
+        done.inspect(|&send| self.finish_send(send, Status::EMPTY));
+        self.peers.update_list(process);
+    }
+
+    /// True if that completes a send.
+    fn flush_link(&mut self, process: Process) -> bool {
+        let Peer { outlet, unflushed, .. } = self.peers.get(process);
+        let is_flushed = outlet.link.flush();
+        unflushed.take_if(|_| is_flushed).map(|send| self.finish_send(send, Status::EMPTY)).is_some()
     }
 
     pub(super) fn on_accept(&mut self, frame: &Frame<'_>) {
@@ -175,8 +146,8 @@ impl Protocol {
         (transfer.phase, transfer.remote, transfer.expected) = (Phase::Matched, receive as u32, expected);
         if transfer.moved < expected && leave_it == 0 {
             let peer = self.peers.get(process);
-            let start =
-                SharedAddress::from_bits(destination).and_then(|at| peer.link.neighbour().resolve(at, expected).ok());
+            let start = SharedAddress::from_bits(destination)
+                .and_then(|at| peer.outlet.link.neighbour()?.resolve(at, expected).ok());
             // SAFETY: the receiver has offered these bytes until it hears that they are written.
             transfer.destination = start.map(|start| unsafe { Buffer::from_raw(start, expected) });
             transfer.claimed = transfer.moved..if transfer.ticket.is_some() { transfer.moved } else { expected };
@@ -193,7 +164,7 @@ impl Protocol {
         if transfer.moved >= transfer.expected {
             let streams = &mut self.peers.get(transfer.peer()).streams;
             streams.iter().position(|&stream| stream == index).and_then(|position| streams.remove(position));
-            self.finish_send(index, Status::EMPTY);
+            self.finish_once_flushed(index);
         }
     }
 
@@ -208,12 +179,13 @@ impl Protocol {
     }
 
     fn stream_piece(&mut self, process: Process) -> bool {
-        let Peer { link, backlog, streams, .. } = self.peers.get(process);
+        let Peer { outlet, backlog, streams, .. } = self.peers.get(process);
         let Some(&index) = streams.front() else { return false };
         let Slot { buffer, transfer, .. } = &mut self.slots[index];
+        let piece = outlet.piece_length(buffer);
         let most = match transfer.destination {
             Some(_) => super::pull::mapped_piece(transfer.expected),
-            None if backlog.is_empty() && link.has_room(piece_length(buffer, link)) => piece_length(buffer, link),
+            None if backlog.is_empty() && outlet.link.has_room(piece) => piece,
             None => return false,
         };
         if transfer.claimed.is_empty() {
@@ -235,7 +207,8 @@ impl Protocol {
             (transfer.claimed.start, transfer.own_share) = (start + length, transfer.own_share + length);
             return true;
         }
-        let posted = post_piece(link, wire::about(wire::DATA, transfer.remote, start), [0; 4], buffer, start, length);
+        let posted =
+            outlet.post(wire::about(wire::DATA, transfer.remote, start), [0; 4], buffer, start..start + length);
         if posted {
             transfer.claimed.start += length;
             self.count_sent(index, length);

@@ -26,6 +26,9 @@ pub(super) const CANCEL: u8 = 9;
 /// Words: a send whose offer was still unmatched.
 pub(super) const CANCELLED: u8 = 10;
 
+/// Words: 1 or 0, for whether its sender holds too many unreceived bytes. Neighbours see that in shared memory.
+pub(super) const CONGESTED: u8 = 20;
+
 /// The header of a frame about the other side's `slot`.
 pub(super) fn about(kind: u8, slot: u32, bytes: usize) -> Header {
     Header { kind, words: [slot.into(), bytes as u64] }

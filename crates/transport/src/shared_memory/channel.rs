@@ -13,6 +13,9 @@ pub(crate) const LINE: u32 = 64;
 /// The reader returns credit when it owes this much. A quarter of the smallest window, so no writer waits for ever.
 const CREDIT_BATCH: Position = if cfg!(test) { Position::new(1, LINE) } else { Position::new(CELLS / 4, 16 << 10) };
 
+/// How many cells ahead a writer takes ownership: clear of the one that the reader watches.
+const AHEAD: u32 = 8;
+
 /// A cell's stamp, from the lowest bit: the lap's parity, this flag, the kind (6), the length (24), the sender (32).
 const SHORT: u64 = 2;
 
@@ -117,6 +120,16 @@ impl Channel {
     fn payload(&self, end: u32, length: usize) -> *mut u8 {
         self.bytes.wrapping_add((end.wrapping_sub(whole_lines(length)) & (self.capacity - 1)) as usize)
     }
+}
+
+#[inline(always)]
+fn prefetch_to_write<T>(place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch cannot fault, and processors without this one ignore it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) place.addr(), options(nostack, readonly, preserves_flags));
+    }
+    let _ = place;
 }
 
 #[inline(always)]
@@ -225,6 +238,10 @@ impl Writer {
         rest(body.wrapping_add(1).cast());
         let stamp = place.lap() | flags | u64::from(header.kind) << 2 | (length as u64) << 8;
         cell.stamp.store(stamp | u64::from(self.sender) << 32, Release);
+        if self.exclusive {
+            // In a burst, stores would otherwise queue behind one line transfer after another.
+            prefetch_to_write(self.channel.cell(Position::new(place.cells.wrapping_add(AHEAD), 0)));
+        }
     }
 
     /// Posts a frame whose payload `fill` writes into the header's line, if there is room.

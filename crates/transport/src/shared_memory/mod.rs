@@ -6,6 +6,7 @@ mod doorbell;
 pub mod fence;
 mod handover;
 mod heap;
+pub(crate) mod link;
 mod neighbour;
 mod node;
 mod segment;
@@ -16,6 +17,7 @@ mod model_tests;
 
 pub use handover::Host;
 pub use heap::{SharedAddress, SharedBlock};
+pub use link::MemoryLink;
 pub use neighbour::Neighbour;
 pub use node::Node;
 pub use sleeper::Sleeper;

@@ -27,6 +27,8 @@ pub struct Node {
     pub(super) doorbell: Doorbell,
     pub(super) bedroom: Bedroom,
     wide_rings: AtomicU32,
+    /// The way to all processes that are not neighbours.
+    pub network: crate::Network,
 }
 
 impl Node {
@@ -51,8 +53,19 @@ impl Node {
         neighbours[index].get_or_init(|| own.clone());
         let (doorbell, peers) = (Doorbell::new()?, peers.into());
         own.desk().doorbell.store(doorbell.name(), Release);
-        let (heap, bedroom, wide_rings) = Default::default();
-        Ok(Box::leak(Box::new(Self { segment, peers, neighbours, own, own_peer, heap, doorbell, bedroom, wide_rings })))
+        let (heap, bedroom, wide_rings, network) = Default::default();
+        Ok(Box::leak(Box::new(Self {
+            segment,
+            peers,
+            neighbours,
+            own,
+            own_peer,
+            heap,
+            doorbell,
+            bedroom,
+            wide_rings,
+            network,
+        })))
     }
 
     /// Lets neighbours copy to and from this process's private memory, as far as the system permits.

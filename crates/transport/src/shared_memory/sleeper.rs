@@ -1,4 +1,4 @@
-//! Going to sleep without losing a wake-up. One thread watches the doorbell, and the others wait for that one.
+//! Going to sleep without losing a wake-up. One thread watches the doorbell and the sockets, and the others wait for that one.
 
 use super::node::Node;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -53,7 +53,7 @@ impl<'a> Sleeper<'a> {
 
     /// Sleeps until woken, which gives true, or for `limit`.
     pub fn sleep(self, limit: Duration) -> bool {
-        let Node { bedroom, doorbell, .. } = self.node;
+        let Node { bedroom, doorbell, network, .. } = self.node;
         let mut state = bedroom.lock();
         if state.mornings != self.mornings {
             return true;
@@ -65,7 +65,10 @@ impl<'a> Sleeper<'a> {
         state.is_watched = true;
         drop(state);
         let limit = Timespec::try_from(limit).ok();
-        let rung = poll(&mut [PollFd::new(doorbell, PollFlags::IN)], limit.as_ref()) != Ok(0);
+        let connections = network.connections();
+        let sockets = connections.iter().filter_map(|connection| connection.watch());
+        let mut watched: Vec<_> = sockets.chain([PollFd::new(doorbell, PollFlags::IN)]).collect();
+        let rung = poll(&mut watched, limit.as_ref()) != Ok(0);
         let mut state = bedroom.lock();
         if rung {
             doorbell.silence();

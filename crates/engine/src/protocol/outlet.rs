@@ -1,0 +1,92 @@
+//! Putting pieces of a buffer on a link, in the sizes and the way that suit its transport.
+
+use super::wire;
+use crate::matching::Key;
+use std::ops::Range;
+use tutti_datatype::{Buffer, Publisher};
+use tutti_transport::{Header, Link, MemoryLink, SHORT_PAYLOAD};
+
+/// Up to here a message leaves without waiting for its match.
+pub(super) const EAGER_LIMIT: usize = 128 << 10;
+/// Up to here a message is one frame in shared memory. A longer one gains from both cores copying at once.
+const WHOLE_LIMIT: usize = 8 << 10;
+
+pub(super) struct Outlet {
+    pub link: Link,
+    publisher: Publisher,
+    /// What the peer last said through a socket.
+    pub says_congested: bool,
+}
+
+impl Outlet {
+    pub(super) fn new(link: Link) -> Self {
+        Self { link, publisher: Publisher::default(), says_congested: false }
+    }
+
+    pub(super) fn is_congested(&self) -> bool {
+        self.link.neighbour().map_or(self.says_congested, |neighbour| neighbour.is_congested())
+    }
+
+    /// Whether a message of this length is one frame. If not, the link may take more memory.
+    pub(super) fn prepare_for(&mut self, length: usize) -> bool {
+        match &mut self.link {
+            Link::Memory(link) if length > WHOLE_LIMIT => (link.expect_bulk(), false).1,
+            _ => length <= EAGER_LIMIT,
+        }
+    }
+
+    /// What goes with an offer: enough for the receiver to work on while its answer travels.
+    pub(super) fn offered_length(&self, buffer: &Buffer) -> usize {
+        let wanted = if self.link.neighbour().is_some() { 16 << 10 } else { 64 << 10 };
+        buffer.len().min(buffer.preferred_fragment(wanted, self.link.longest_payload()))
+    }
+
+    /// Pieces short enough that the receiver soon works too, and long enough to pay for their headers.
+    pub(super) fn piece_length(&self, buffer: &Buffer) -> usize {
+        let wanted = match self.link {
+            Link::Memory(_) => (buffer.len() / 16).next_power_of_two().clamp(4 << 10, 64 << 10),
+            Link::Socket(_) if buffer.contiguous().is_some() => usize::MAX,
+            Link::Socket(_) => 128 << 10,
+        };
+        buffer.preferred_fragment(wanted.min(self.link.longest_payload()), self.link.longest_payload())
+    }
+
+    /// The buffer must stay as it is until the link is flushed.
+    pub(super) fn post(&mut self, header: Header, details: [u64; 4], buffer: &Buffer, piece: Range<usize>) -> bool {
+        assert!(piece.start <= piece.end && piece.end <= buffer.len());
+        let (start, length) = (piece.start, piece.len());
+        // SAFETY: the piece lies in the buffer, which its send keeps, and the link gives room for `length` bytes.
+        unsafe {
+            match (&mut self.link, buffer.contiguous()) {
+                (Link::Memory(link), _) => {
+                    link.post(header, details, length, |room| self.publisher.pack(buffer, start, room, length))
+                }
+                (Link::Socket(link), Some(first)) => link.post_borrowed(
+                    header,
+                    details,
+                    std::ptr::slice_from_raw_parts(first.wrapping_add(start), length),
+                ),
+                (link, None) => link.post(header, details, length, |room| buffer.pack(start, room, length)),
+            }
+        }
+    }
+
+    /// Sends a short message through shared memory, after which its buffer is free.
+    #[inline(always)]
+    pub(super) fn try_post_whole(&mut self, buffer: &Buffer, key: Key) -> bool {
+        let (Link::Memory(link), length) = (&mut self.link, buffer.len()) else { return false };
+        let header = Header { kind: wire::WHOLE, words: key.words() };
+        if length <= SHORT_PAYLOAD {
+            // SAFETY: the link gives room for `length` bytes.
+            return link.post_short(header, length, |room| unsafe { buffer.pack(0, room, length) });
+        }
+        length <= WHOLE_LIMIT && post_whole(link, &self.publisher, header, buffer)
+    }
+}
+
+#[inline(never)]
+fn post_whole(link: &mut MemoryLink, publisher: &Publisher, header: Header, buffer: &Buffer) -> bool {
+    // SAFETY: the link gives room for the whole buffer.
+    let fill = |room| unsafe { publisher.pack(buffer, 0, room, buffer.len()) };
+    !link.neighbour().is_congested() && link.post(header, [0; 4], buffer.len(), fill)
+}

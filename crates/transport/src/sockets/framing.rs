@@ -1,0 +1,54 @@
+//! Frames as bytes: a word with the kind and the length, the header's words, the details, and the payload.
+//! All numbers are little-endian.
+
+use crate::Header;
+
+/// The longest payload of a frame on a socket.
+pub const LONGEST_PAYLOAD: usize = 1 << 20;
+/// The bytes before the payload.
+pub(super) const PREFIX: usize = 7 * 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Prefix {
+    pub header: Header,
+    pub details: [u64; 4],
+    pub length: usize,
+}
+
+impl Prefix {
+    pub(super) fn encode(&self) -> [u8; PREFIX] {
+        let ([first, second], [third, fourth, fifth, sixth]) = (self.header.words, self.details);
+        let words =
+            [u64::from(self.header.kind) | (self.length as u64) << 8, first, second, third, fourth, fifth, sixth];
+        words.map(u64::to_le_bytes).as_flattened().try_into().expect("seven words make a prefix")
+    }
+
+    /// None if no frame starts so.
+    pub(super) fn decode(bytes: &[u8; PREFIX]) -> Option<Self> {
+        let word = |index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
+        let (kind, length) = (word(0) as u8, (word(0) >> 8) as usize);
+        let prefix = Self { header: Header { kind, words: [1, 2].map(word) }, details: [3, 4, 5, 6].map(word), length };
+        ((1..64).contains(&kind) && length <= LONGEST_PAYLOAD).then_some(prefix)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_bytes_are_refused_or_are_a_bounded_frame(bytes: [u8; PREFIX], zeros in 0..8_usize) {
+            let mut bytes = bytes;
+            bytes[8 - zeros..8].fill(0);
+            if let Some(prefix) = Prefix::decode(&bytes) {
+                prop_assert!(prefix.length <= LONGEST_PAYLOAD);
+                prop_assert_eq!(prefix.encode(), bytes);
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The writing end of a connection.
+
+use super::connection::Connection;
+use super::framing::{PREFIX, Prefix};
+use super::network::Network;
+use crate::Header;
+use rustix::io::Errno;
+use rustix::net::{self, SendFlags};
+use std::io::IoSlice;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Shorter payloads are copied behind their prefix, since a plain write costs less than a vectored one.
+const BORROWED: usize = 4 << 10;
+
+/// Carries frames through a socket. It holds at most one that the kernel has not taken whole.
+pub struct SocketLink {
+    network: &'static Network,
+    connection: Arc<Connection>,
+    /// The last frame's prefix, and its payload unless that is borrowed.
+    staged: Vec<u8>,
+    borrowed: *const [u8],
+    /// How much of the two has left.
+    written: usize,
+}
+
+// SAFETY: the borrowed bytes are only read, and their lender vouches for them on every thread.
+unsafe impl Send for SocketLink {}
+
+impl SocketLink {
+    pub(crate) fn new((network, connection): (&'static Network, Arc<Connection>)) -> Self {
+        Self { network, connection, staged: Vec::new(), borrowed: &[], written: 0 }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.connection.is_closed()
+    }
+
+    pub(crate) fn is_flushed(&self) -> bool {
+        self.written == self.staged.len() + self.borrowed.len()
+    }
+
+    pub(crate) fn await_room(&self) {
+        self.connection.awaits_room.store(!self.is_flushed(), Relaxed);
+    }
+
+    /// True if the connection is made and nothing is left to write.
+    pub(crate) fn flush(&mut self) -> bool {
+        let Some(socket) = self.connection.socket.get().filter(|_| !self.is_closed()) else {
+            (self.written, self.borrowed) = (self.staged.len(), &[]);
+            return self.is_closed();
+        };
+        while !self.is_flushed() {
+            // SAFETY: the lender vouches for the bytes until they are flushed.
+            let (borrowed, own) = (unsafe { &*self.borrowed }, self.written.min(self.staged.len()));
+            let (staged, borrowed) = (&self.staged[own..], &borrowed[self.written - own..]);
+            let sent = match borrowed {
+                [] => net::send(&socket.descriptor, staged, SendFlags::NOSIGNAL),
+                _ => net::sendmsg(
+                    &socket.descriptor,
+                    &[staged, borrowed].map(IoSlice::new),
+                    &mut Default::default(),
+                    SendFlags::NOSIGNAL,
+                ),
+            };
+            match sent {
+                Ok(bytes) => self.written += bytes,
+                Err(Errno::AGAIN | Errno::INTR) => return false,
+                Err(cause) if Connection::is_farewell(cause) => {
+                    (self.written, self.borrowed) = (self.staged.len(), &[])
+                }
+                Err(cause) => self.network.fail(&self.connection, cause),
+            }
+        }
+        self.connection.awaits_room.store(false, Relaxed);
+        true
+    }
+
+    fn begin(&mut self, header: Header, details: [u64; 4], length: usize) -> bool {
+        let has_room = self.flush();
+        if has_room {
+            (self.written, self.borrowed) = (0, &[]);
+            self.staged.clear();
+            self.staged.extend(Prefix { header, details, length }.encode());
+        }
+        has_room
+    }
+
+    pub(crate) fn post(
+        &mut self,
+        header: Header,
+        details: [u64; 4],
+        length: usize,
+        fill: impl FnOnce(*mut u8),
+    ) -> bool {
+        if !self.begin(header, details, length) {
+            return false;
+        }
+        self.staged.resize(PREFIX + length, 0);
+        fill(self.staged[PREFIX..].as_mut_ptr());
+        self.flush();
+        true
+    }
+
+    /// Sends a frame whose payload the kernel reads from where it is. False if there is no room now.
+    ///
+    /// # Safety
+    /// `payload` must stay readable until the link [is flushed](crate::Link::is_flushed).
+    pub unsafe fn post_borrowed(&mut self, header: Header, details: [u64; 4], payload: *const [u8]) -> bool {
+        if !self.begin(header, details, payload.len()) {
+            return false;
+        }
+        match payload.len() {
+            0 => {}
+            // SAFETY: as the caller promises.
+            ..BORROWED => self.staged.extend_from_slice(unsafe { &*payload }),
+            _ => self.borrowed = payload,
+        }
+        self.flush();
+        true
+    }
+}

@@ -1,0 +1,19 @@
+//! The transport over stream sockets: TCP within a job, and Unix sockets to other jobs on the same machine.
+//!
+//! A pair of processes gets one connection for each lane, when either first sends on it. A thread of its own, the
+//! [`reception`], makes connections, so that they need no MPI call on the other side. It starts only in a process
+//! that needs sockets.
+
+mod addresses;
+mod connection;
+mod framing;
+mod handshake;
+mod link;
+mod network;
+mod reader;
+mod reception;
+
+pub use framing::LONGEST_PAYLOAD;
+pub use link::SocketLink;
+pub use network::{Directory, Name, Network, Port};
+pub(crate) use reader::Sockets;

@@ -1,0 +1,278 @@
+//! The thread that makes connections. It never waits for any one of them, so a stranger can hold up nothing.
+
+use super::addresses::{describe, new_socket, tune};
+use super::connection::{Connection, Socket};
+use super::handshake::{LENGTH, Record, Step};
+use super::network::{Name, Network, Settled};
+use crate::system_error;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::net::{self, AddressFamily, SocketAddrAny, SocketFlags};
+use std::collections::VecDeque;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use tutti_base::error;
+
+/// An address that does not answer in this time gets company from the next.
+const HEAD_START: Duration = Duration::from_millis(200);
+/// How long a handshake over the network may take.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// Beyond this many callers that have not yet proved themselves, the oldest is dropped. A real one calls again.
+const MOST_CALLERS: usize = 256;
+const MOST_REDIALS: u32 = 8;
+/// Unix sockets tell who is at the other end, and so need no secret.
+const NO_SECRET: [u8; 32] = [0; 32];
+
+/// A wish for a connection.
+pub(super) struct Dial {
+    connection: Arc<Connection>,
+    name: Name,
+    untried: VecDeque<SocketAddrAny>,
+    next_try: Instant,
+    failures: Vec<String>,
+    redials: u32,
+}
+
+impl Dial {
+    pub(super) fn new(connection: Arc<Connection>, name: Name, addresses: Vec<SocketAddrAny>) -> Self {
+        Self { connection, name, untried: addresses.into(), next_try: Instant::now(), failures: Vec::new(), redials: 0 }
+    }
+}
+
+/// A socket whose handshake is under way.
+struct Attempt {
+    socket: OwnedFd,
+    address: SocketAddrAny,
+    /// What this side called for; None for a caller.
+    purpose: Option<Arc<Connection>>,
+    /// Whether this side has sent its signed greeting.
+    has_greeted: bool,
+    nonce: u128,
+    heard: Vec<u8>,
+    began: Instant,
+}
+
+impl Attempt {
+    fn is_local(&self) -> bool {
+        self.address.address_family() == AddressFamily::UNIX
+    }
+
+    fn is_for(&self, connection: &Arc<Connection>) -> bool {
+        self.purpose.as_ref().is_some_and(|purpose| Arc::ptr_eq(purpose, connection))
+    }
+}
+
+pub(super) struct Reception {
+    network: &'static Network,
+    settled: &'static Settled,
+    bell: Arc<OwnedFd>,
+    dials: Vec<Dial>,
+    attempts: Vec<Attempt>,
+}
+
+impl Reception {
+    pub(super) fn new(network: &'static Network, bell: Arc<OwnedFd>) -> Self {
+        Self { network, settled: network.settled.wait(), bell, dials: Vec::new(), attempts: Vec::new() }
+    }
+
+    pub(super) fn run(mut self) {
+        loop {
+            self.take_work();
+            self.advance_dials();
+            let ready = self.wait();
+            let (listeners, attempts) = ready[1..].split_at(self.settled.listeners.len());
+            let now = Instant::now();
+            for position in (0..attempts.len()).rev() {
+                let attempt = &self.attempts[position];
+                if attempts[position] || !attempt.is_local() && now - attempt.began > PATIENCE {
+                    let attempt = self.attempts.remove(position);
+                    self.hear(attempt, attempts[position]);
+                }
+            }
+            listeners.iter().enumerate().filter(|(_, is_ready)| **is_ready).for_each(|(index, _)| self.answer(index));
+        }
+    }
+
+    fn take_work(&mut self) {
+        let _ = rustix::io::read(&self.bell, &mut [0; 8]);
+        self.dials.append(&mut self.network.lock().dials);
+    }
+
+    /// Which of the bell, the listeners and the attempts can be read.
+    fn wait(&self) -> Vec<bool> {
+        let sockets = [&*self.bell]
+            .into_iter()
+            .chain(&self.settled.listeners)
+            .chain(self.attempts.iter().map(|attempt| &attempt.socket));
+        let mut watched: Vec<_> = sockets.map(|socket| PollFd::new(socket, PollFlags::IN)).collect();
+        let is_idle = self.dials.is_empty() && self.attempts.is_empty();
+        let _ = poll(&mut watched, Timespec::try_from(HEAD_START).ok().filter(|_| !is_idle).as_ref());
+        watched.iter().map(|socket| !socket.revents().is_empty()).collect()
+    }
+
+    fn begin(
+        &self,
+        socket: OwnedFd,
+        address: SocketAddrAny,
+        purpose: Option<Arc<Connection>>,
+    ) -> Result<Attempt, Errno> {
+        let mut nonce = [0; 16];
+        rustix::rand::getrandom(&mut nonce, rustix::rand::GetRandomFlags::empty())?;
+        let (nonce, began) = (u128::from_ne_bytes(nonce), Instant::now());
+        let attempt = Attempt { socket, address, purpose, has_greeted: false, nonce, heard: Vec::new(), began };
+        if !attempt.is_local() {
+            tune(&attempt.socket)?;
+        } else if net::sockopt::socket_peercred(&attempt.socket)?.uid != rustix::process::geteuid() {
+            return Err(Errno::ACCESS);
+        }
+        Ok(attempt)
+    }
+
+    fn secret_for(&self, attempt: &Attempt) -> &[u8; 32] {
+        if attempt.is_local() { &NO_SECRET } else { &self.settled.secret }
+    }
+
+    /// A new socket has room for a record.
+    fn say(&self, attempt: &Attempt, step: Step, lane: usize, answered: u128) -> Result<(), Errno> {
+        let record = Record { step, from: self.settled.own, lane, nonce: attempt.nonce }
+            .encode(answered, self.secret_for(attempt));
+        (net::send(&attempt.socket, &record, net::SendFlags::NOSIGNAL)? == LENGTH).then_some(()).ok_or(Errno::NOBUFS)
+    }
+
+    fn answer(&mut self, listener: usize) {
+        let listener = &self.settled.listeners[listener];
+        let (socket, address) = match net::acceptfrom_with(listener, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK) {
+            Ok((socket, Some(address))) => (socket, address),
+            Err(cause @ (Errno::MFILE | Errno::NFILE)) if !self.drop_oldest_caller(0) => {
+                self.settled.directory.fail(&system_error("accept a connection", cause))
+            }
+            _ => return,
+        };
+        self.drop_oldest_caller(MOST_CALLERS);
+        let attempt = self.begin(socket, address, None).ok();
+        self.attempts.extend(attempt.filter(|attempt| self.say(attempt, Step::Challenge, 0, 0).is_ok()));
+    }
+
+    /// True if there were more than `most`.
+    fn drop_oldest_caller(&mut self, most: usize) -> bool {
+        let mut callers = (0..self.attempts.len()).filter(|&position| self.attempts[position].purpose.is_none());
+        let oldest = callers
+            .clone()
+            .min_by_key(|&position| self.attempts[position].began)
+            .filter(|_| callers.nth(most).is_some());
+        oldest.map(|position| self.attempts.remove(position)).is_some()
+    }
+
+    /// Drops what is settled, starts the tries that are due, and gives up where none is left.
+    fn advance_dials(&mut self) {
+        let is_open = |connection: &Connection| connection.socket.get().is_none() && !connection.is_closed();
+        self.attempts.retain(|attempt| attempt.purpose.as_deref().is_none_or(is_open));
+        for mut dial in std::mem::take(&mut self.dials).into_iter().filter(|dial| is_open(&dial.connection)) {
+            while let Some(address) = dial.untried.pop_front_if(|_| dial.next_try <= Instant::now()) {
+                let connected =
+                    new_socket(address.address_family()).and_then(|socket| match net::connect(&socket, &address) {
+                        Ok(()) | Err(Errno::INPROGRESS) => {
+                            self.begin(socket, address.clone(), Some(dial.connection.clone()))
+                        }
+                        Err(cause) => Err(cause),
+                    });
+                match connected {
+                    Ok(attempt) => (self.attempts.push(attempt), dial.next_try = Instant::now() + HEAD_START).0,
+                    // A process of another job that has exited wants nothing more.
+                    Err(Errno::CONNREFUSED) if address.address_family() == AddressFamily::UNIX => {
+                        self.network.close(&dial.connection);
+                        self.network.wake();
+                    }
+                    Err(cause) => dial.failures.push(format!("{} ({cause})", describe(&address))),
+                }
+            }
+            if dial.untried.is_empty()
+                && is_open(&dial.connection)
+                && !self.attempts.iter().any(|attempt| attempt.is_for(&dial.connection))
+            {
+                self.settled.directory.fail(&error!(
+                    Other,
+                    "cannot connect to rank {}; tried {}. Let the hosts reach each other's TCP ports, or set \
+                     TUTTI_INTERFACES to a network that they share",
+                    dial.name.rank,
+                    dial.failures.join(", ")
+                ));
+            }
+            self.dials.push(dial);
+        }
+    }
+
+    fn hear(&mut self, mut attempt: Attempt, is_ready: bool) {
+        let mut bytes = [0; LENGTH];
+        let wanted = &mut bytes[attempt.heard.len()..];
+        match if is_ready { rustix::io::read(&attempt.socket, &mut *wanted) } else { Err(Errno::TIMEDOUT) } {
+            Ok(0) => return self.give_up(attempt, Errno::CONNRESET),
+            Ok(read) => attempt.heard.extend(&wanted[..read]),
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            Err(cause) => return self.give_up(attempt, cause),
+        }
+        let Some(whole) = attempt.heard.first_chunk() else { return self.attempts.push(attempt) };
+        let record = Record::decode(whole, attempt.nonce, self.secret_for(&attempt));
+        attempt.heard.clear();
+        let called =
+            attempt.purpose.clone().map(|connection| (self.settled.directory.name(connection.peer), connection));
+        match (record, called) {
+            (Some(record @ Record { step: Step::Greeting, .. }), None) if record.lane < self.settled.lanes => {
+                self.judge(attempt, record)
+            }
+            (Some(record), Some((name, connection))) if record.from == name => match (record.step, attempt.has_greeted)
+            {
+                (Step::Challenge, false) => self.greet(attempt, &connection, record.nonce),
+                (Step::Welcome, true) => self.establish(attempt, connection),
+                (Step::Crossed, true) => self.dials.retain(|dial| !Arc::ptr_eq(&dial.connection, &connection)),
+                _ => self.give_up(attempt, Errno::PROTO),
+            },
+            _ => self.give_up(attempt, Errno::PROTO),
+        }
+    }
+
+    fn has_greeted(&self, connection: &Arc<Connection>) -> bool {
+        self.attempts.iter().any(|attempt| attempt.is_for(connection) && attempt.has_greeted)
+    }
+
+    /// Of several addresses that answer, only the first gets a greeting.
+    fn greet(&mut self, mut attempt: Attempt, connection: &Arc<Connection>, challenge: u128) {
+        if connection.socket.get().is_none() && !self.has_greeted(connection) {
+            attempt.has_greeted = true;
+            match self.say(&attempt, Step::Greeting, connection.lane, challenge) {
+                Ok(()) => self.attempts.push(attempt),
+                Err(cause) => self.give_up(attempt, cause),
+            }
+        }
+    }
+
+    /// When both have greeted, the call of the lower name stands.
+    fn judge(&mut self, attempt: Attempt, greeting: Record) {
+        let connection = self.network.connection(self.settled.directory.peer(greeting.from), greeting.lane);
+        let is_crossed =
+            connection.socket.get().is_some() || self.settled.own < greeting.from && self.has_greeted(&connection);
+        let verdict = if is_crossed { Step::Crossed } else { Step::Welcome };
+        if self.say(&attempt, verdict, greeting.lane, greeting.nonce).is_ok() && !is_crossed {
+            self.establish(attempt, connection);
+        }
+    }
+
+    fn establish(&self, attempt: Attempt, connection: Arc<Connection>) {
+        if connection.socket.set(Socket { descriptor: attempt.socket, address: describe(&attempt.address) }).is_ok() {
+            self.network.publish(connection);
+        }
+    }
+
+    fn give_up(&mut self, attempt: Attempt, cause: Errno) {
+        let Some(dial) = self.dials.iter_mut().find(|dial| attempt.is_for(&dial.connection)) else { return };
+        dial.next_try = Instant::now();
+        if Connection::is_farewell(cause) && dial.redials < MOST_REDIALS {
+            dial.redials += 1;
+            dial.untried.push_back(attempt.address);
+        } else {
+            let reason = if cause == Errno::PROTO { "something else answers there".into() } else { cause.to_string() };
+            dial.failures.push(format!("{} ({reason})", describe(&attempt.address)));
+        }
+    }
+}
