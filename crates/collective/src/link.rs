@@ -1,8 +1,11 @@
 //! All that an algorithm may ask of the world. The engine and the simulator both provide it.
 
+use crate::call::Call;
+use crate::hierarchy::{Level, Placement};
 use crate::memory::Scratch;
 use crate::shared::Board;
 use smallvec::SmallVec;
+use std::pin::Pin;
 use tutti_base::{Error, Result, error};
 use tutti_datatype::Buffer;
 
@@ -41,6 +44,12 @@ pub trait Link {
 
     /// The team's shared memory. Only algorithms that declare the need may ask.
     fn board(&self) -> &Board;
+
+    /// The team's nodes. Only algorithms that declare the need for several may ask.
+    fn placement(&self) -> &Placement;
+
+    /// Runs `call` among this rank's fellows at `level`, by whichever algorithm the built-in rules give.
+    fn run_at<'a>(&'a self, level: Level, call: &'a Call) -> Pin<Box<dyn Future<Output = Result<()>> + 'a>>;
 
     /// Rouses peers that sleep until the board changes.
     fn wake(&self);

@@ -165,10 +165,12 @@ int main(void) {
     MPI_Datatype spaced;
     MPI_Op composition;
     MPI_Info info;
-    int index = 0, found;
+    MPI_Comm node;
+    int index = 0, found, node_size;
     start();
     MPI_Type_create_resized(MPI_UINT64_T, 0, 2 * sizeof(Item), &spaced), MPI_Type_commit(&spaced);
     MPI_Op_create(compose_all, 0, &composition);
+    MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node), MPI_Comm_size(node, &node_size);
     MPI_Info_create(&info);
     MPI_Cart_create(WORLD, 1, &size, (int[]){1}, 0, &c.comm);
     MPI_Comm_set_errhandler(c.comm, MPI_ERRORS_RETURN);
@@ -184,8 +186,11 @@ int main(void) {
             c.type = c.spacing == 2 ? spaced : MPI_UINT64_T, c.op = c.ordered ? composition : MPI_SUM;
             ran += check_case();
         }
-        /* The others need two groups, which between.c has, or a power of two. */
-        if (ran < 4 * FORMS && strcmp(algorithm, "leaders") && !strstr(collective, "allgather")) FAIL("%s ran %d times", choice, ran);
+        /* The others need two groups, which between.c has, or a power of two, or another spread over the nodes. */
+        int may_not_apply = !strcmp(algorithm, "leaders") || strstr(choice, "allgather") ||
+                            strstr(algorithm, node_size == size || node_size == 1 ? "hierarchical" : "shared") ||
+                            (node_size == 1 && strstr(algorithm, "shared"));
+        if (ran < 4 * FORMS && !may_not_apply) FAIL("%s ran %d times", choice, ran);
     }
     CHECK(index > 50);
     return finish();

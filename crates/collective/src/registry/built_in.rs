@@ -8,8 +8,8 @@ use crate::link::Link;
 use crate::messages::{
     allgather, alltoall, barrier, between, broadcast, gather, halving, neighbors, reduce, ring, scan,
 };
-use crate::shared;
 use crate::user::{self, UserAlgorithm};
+use crate::{hierarchy, shared};
 use std::pin::Pin;
 use tutti_base::Result;
 
@@ -136,6 +136,15 @@ algorithms! {
         "ranks that differ in one bit swap totals";
     SharedScan "shared_flat" [Scan Exscan] [SharedMemory SmallElements] shared::reduce::flat_scan,
         "every rank reduces the posts of those below";
+
+    NodesBarrier "hierarchical" [Barrier] [Nodes] hierarchy::barrier, "on each node, among the nodes, and on each node";
+    NodesBroadcast "hierarchical" [Broadcast] [Nodes] hierarchy::broadcast, "among the nodes, then on each node";
+    NodesAllgather "hierarchical" [Allgather Allgatherv] [Nodes NodesInOrder] hierarchy::allgather,
+        "a gather on each node, an allgather among the nodes, and a broadcast on each";
+    NodesReduce "hierarchical" [Reduce] [Nodes NodesInOrderOrCommutative] hierarchy::reduce,
+        "on each node, then among the nodes";
+    NodesAllreduce "hierarchical" [Allreduce] [Nodes NodesInOrderOrCommutative] hierarchy::allreduce,
+        "a reduce on each node, an allreduce among the nodes, and a broadcast on each";
 
     LinearNeighbor "linear" [Neighbor] [OneGroup] neighbors::linear, "each block straight along its edge";
 }

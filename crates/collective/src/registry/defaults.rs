@@ -1,6 +1,6 @@
 //! The built-in rules. The first that matches a call, and whose algorithm applies, is taken.
 //!
-//! Every reduction named here associates in [the same order](crate::order).
+//! Every reduction named here, apart from the hierarchical ones, associates in [the same order](crate::order).
 
 use super::Rule;
 use super::built_in::ALL;
@@ -60,6 +60,16 @@ pub static SHARED_MEMORY: &[BuiltInRule] = &[
     rule(Scan, 64, KIB, "shared_flat"),
     rule(Exscan, 8, ANY, "shared_flat"),
     rule(Exscan, 64, KIB, "shared_flat"),
+];
+
+/// What a team on several nodes is offered.
+pub static NODES: &[BuiltInRule] = &[
+    rule(Barrier, ANY, ANY, "hierarchical"),
+    rule(Broadcast, ANY, ANY, "hierarchical"),
+    rule(Allgather, ANY, 8 * KIB, "hierarchical"),
+    rule(Allgatherv, ANY, 8 * KIB, "hierarchical"),
+    rule(Reduce, ANY, ANY, "hierarchical"),
+    rule(Allreduce, ANY, ANY, "hierarchical"),
 ];
 
 /// The rules over messages, which leave no call without an algorithm.

@@ -47,6 +47,11 @@ impl Algorithm {
         self.needs.iter().copied().find(|need| !need.is_met(shape))
     }
 
+    /// Whether its calls must run one after another: they share the board, or the team's smaller teams.
+    pub(crate) fn takes_turns(&self) -> bool {
+        self.uses_board() || self.needs.contains(&Need::Nodes)
+    }
+
     pub(crate) fn uses_board(&self) -> bool {
         self.needs.contains(&Need::SharedMemory) && !self.is_users()
     }

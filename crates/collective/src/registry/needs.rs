@@ -1,6 +1,7 @@
 //! The preconditions of algorithms, and the facts about a call against which they are checked.
 
 use crate::call::{Call, Collective};
+use crate::hierarchy::Spread;
 use crate::order::FOLD_BLOCK;
 use crate::shared::{MOST_RANKS, SMALLEST_CELL};
 
@@ -22,11 +23,12 @@ pub struct Shape {
     /// Whether it runs between two groups.
     pub two_groups: bool,
     small_elements: bool,
+    spread: Spread,
 }
 
 impl Shape {
     #[inline]
-    pub(crate) fn new(call: &Call, size: usize, remote_size: usize, one_node: bool) -> Self {
+    pub(crate) fn new(call: &Call, size: usize, remote_size: usize, spread: Spread) -> Self {
         let reduction = call.reduction.as_ref();
         let unit = reduction.map_or(1, |reduction| reduction.unit());
         Self {
@@ -35,7 +37,8 @@ impl Shape {
             bytes: if remote_size == 0 { call.bytes } else { 0 },
             commutative: remote_size != 0 || reduction.is_none_or(|reduction| reduction.is_commutative()),
             in_place: call.in_place && matches!(call.collective, Collective::Alltoall | Collective::Alltoallv),
-            one_node,
+            one_node: spread == Spread::OneNode,
+            spread,
             two_groups: remote_size != 0,
             small_elements: unit <= FOLD_BLOCK && unit * size <= SMALLEST_CELL,
         }
@@ -59,6 +62,12 @@ pub enum Need {
     SharedMemory,
     /// Elements of which a post holds one for each rank.
     SmallElements,
+    /// One group on several nodes, with several ranks on one of them.
+    Nodes,
+    /// Each node's ranks consecutive.
+    NodesInOrder,
+    /// That, or an operation that commutes.
+    NodesInOrderOrCommutative,
 }
 
 impl Need {
@@ -72,6 +81,9 @@ impl Need {
             Self::SeparateBuffers => !shape.in_place,
             Self::SharedMemory => shape.one_node,
             Self::SmallElements => shape.small_elements,
+            Self::Nodes => matches!(shape.spread, Spread::Blocks | Spread::Scattered),
+            Self::NodesInOrder => shape.spread == Spread::Blocks,
+            Self::NodesInOrderOrCommutative => shape.spread == Spread::Blocks || shape.commutative,
         }
     }
 
@@ -86,6 +98,9 @@ impl Need {
             Self::SeparateBuffers => "a send buffer other than MPI_IN_PLACE",
             Self::SharedMemory => "one group of at most 1,024 ranks that share memory",
             Self::SmallElements => "elements of at most 4 KiB, and 64 KiB over the number of ranks",
+            Self::Nodes => "one group of one job on several nodes, with several ranks on one of them",
+            Self::NodesInOrder => "consecutive ranks on each node",
+            Self::NodesInOrderOrCommutative => "consecutive ranks on each node, or an operation that commutes",
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The order of precedence among those who have a say in the choice of an algorithm.
 
 use super::configuration::Configuration;
-use super::{Choices, Leaf, Rule, Shape, algorithm_at, algorithms, defaults, find, user_count};
+use super::{Choices, Leaf, Need, Rule, Shape, algorithm_at, algorithms, defaults, find, user_count};
 use crate::INFO_KEY;
 use crate::user::Verdict;
 use std::collections::BTreeSet;
@@ -33,7 +33,7 @@ enum Reason {
     Forced(&'static str),
     RulesFile(usize, &'static Rule),
     Registered,
-    Offered(&'static Rule),
+    Offered(&'static str, &'static Rule),
     Default(&'static Rule),
 }
 
@@ -45,7 +45,7 @@ impl fmt::Display for Reason {
                 write!(formatter, "rule {number} of {} ({rule})", settings::COLL_RULES.name)
             }
             Self::Registered => write!(formatter, "registered by the user"),
-            Self::Offered(rule) => write!(formatter, "offered by shared memory ({rule})"),
+            Self::Offered(source, rule) => write!(formatter, "offered by {source} ({rule})"),
             Self::Default(rule) => write!(formatter, "default rule ({rule})"),
         }
     }
@@ -85,8 +85,13 @@ pub(super) fn select_with(configuration: &'static Configuration, situation: &Sit
             }
         }
     }
-    let offered = if situation.warm && shape.one_node && shape.ranks > 1 { defaults::SHARED_MEMORY } else { &[] };
-    for (rules, reason) in [(offered, Reason::Offered as fn(_) -> _), (defaults::MESSAGES, Reason::Default)] {
+    let offered = match shape.one_node {
+        true if situation.warm && shape.ranks > 1 => (defaults::SHARED_MEMORY, Some("shared memory")),
+        false if Need::Nodes.is_met(shape) => (defaults::NODES, Some("the hierarchy of nodes")),
+        _ => (&[][..], None),
+    };
+    for (rules, source) in [offered, (defaults::MESSAGES, None)] {
+        let reason = |rule| source.map_or(Reason::Default(rule), |source| Reason::Offered(source, rule));
         for (rule, index) in rules.iter().filter(|(rule, _)| rule.matches(shape)) {
             if let Some(choice) = search.offer(*index, reason(rule))? {
                 return Ok(choice);

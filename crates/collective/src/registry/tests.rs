@@ -1,13 +1,19 @@
 use super::configuration::Configuration;
 use super::selection::select_with;
 use super::*;
+use crate::hierarchy::Spread;
 use crate::sample::Recipe;
 use crate::{Round, UserAlgorithm, Verdict, register};
 use Collective::*;
 
 fn shape(recipe: Recipe, one_node: bool) -> Shape {
     let size = recipe.groups(0).0.len();
-    Shape::new(recipe.sample(0).unwrap().call(), size, recipe.ranks - size, one_node)
+    Shape::new(
+        recipe.sample(0).unwrap().call(),
+        size,
+        recipe.ranks - size,
+        if one_node { Spread::OneNode } else { Spread::Flat },
+    )
 }
 
 /// The explanation of a choice, or the error.
@@ -32,6 +38,18 @@ fn each_voice_yields_only_to_those_before_it() {
     ] {
         let outcome = outcome(shape, warm, info, setting, rules);
         assert!(outcome.starts_with(expected), "{outcome}");
+    }
+}
+
+#[test]
+fn teams_on_several_nodes_are_offered_the_hierarchy_where_it_keeps_rank_order() {
+    for (spread, ordered, expected) in [
+        (Spread::Blocks, true, "hierarchical: offered by the hierarchy of nodes"),
+        (Spread::Scattered, false, "hierarchical: offered"),
+        (Spread::Scattered, true, "recursive_doubling: default"),
+    ] {
+        let sample = Recipe { ordered, ..Recipe::new(Allreduce, 1, 6) }.sample(0).unwrap();
+        assert!(outcome(Shape::new(sample.call(), 6, 0, spread), false, "", "", "").starts_with(expected));
     }
 }
 

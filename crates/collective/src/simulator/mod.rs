@@ -5,14 +5,17 @@
 
 mod tests;
 
+use crate::call::Call;
+use crate::hierarchy::{Level, Placement, Spread};
 use crate::link::{Link, mismatch};
 use crate::memory::Scratch;
-use crate::registry::{Algorithm, Boxed, dispatch};
+use crate::registry::{Algorithm, Boxed, Shape, algorithm_at, dispatch, fallback};
 use crate::sample::Recipe;
 use crate::shared::{Board, Geometry};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::future::poll_fn;
+use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use tutti_base::{Error, Result};
@@ -26,6 +29,8 @@ struct Costs {
     messages: usize,
     bytes_sent: usize,
     scratch: usize,
+    /// The messages between nodes, of all ranks together.
+    crossings: usize,
 }
 
 struct Transfer {
@@ -42,6 +47,9 @@ type Queue = VecDeque<Rc<Transfer>>;
 struct Network {
     /// Transfers of one kind that wait for the other kind, by sender and receiver.
     waiting: RefCell<HashMap<(usize, usize), Queue>>,
+    /// Each rank's node.
+    hosts: Vec<usize>,
+    crossings: Cell<usize>,
     runnable: RefCell<Vec<usize>>,
     is_runnable: RefCell<Vec<bool>>,
 }
@@ -82,19 +90,17 @@ struct Rank<'a> {
     network: &'a Network,
     /// The rank over both groups.
     id: usize,
-    recipe: Recipe,
+    /// The ids of the own group and then of the other, which is how a link counts its peers.
+    peers: Vec<usize>,
+    rank: usize,
+    size: usize,
     segment: usize,
     board: Option<Board>,
-    costs: Cell<Costs>,
+    placement: Option<Placement>,
+    costs: Rc<Cell<Costs>>,
 }
 
 impl Rank<'_> {
-    fn id_of(&self, peer: usize) -> usize {
-        let (own, other) = self.recipe.groups(self.id);
-        assert!(peer < self.size() + self.remote_size());
-        if peer < own.len() { own.start + peer } else { other.start + peer - own.len() }
-    }
-
     fn count(&self, change: impl FnOnce(&mut Costs)) {
         let mut costs = self.costs.get();
         change(&mut costs);
@@ -106,27 +112,29 @@ impl Link for Rank<'_> {
     type Transfer = Rc<Transfer>;
 
     fn rank(&self) -> usize {
-        self.id - self.recipe.groups(self.id).0.start
+        self.rank
     }
 
     fn size(&self) -> usize {
-        self.recipe.groups(self.id).0.len()
+        self.size
     }
 
     fn remote_size(&self) -> usize {
-        self.recipe.ranks - self.size()
+        self.peers.len() - self.size
     }
 
     fn start_send(&self, buffer: &Buffer, to: usize) -> Rc<Transfer> {
         self.count(|costs| (costs.messages, costs.bytes_sent) = (costs.messages + 1, costs.bytes_sent + buffer.len()));
+        let leaves_node = self.network.hosts[self.id] != self.network.hosts[self.peers[to]];
+        self.network.crossings.set(self.network.crossings.get() + usize::from(leaves_node));
         let round = Cell::new(self.costs.get().rounds + 1);
         let transfer = Transfer { buffer: buffer.clone(), round, done: false.into(), is_receive: false };
-        self.network.post(self.id, self.id_of(to), transfer)
+        self.network.post(self.id, self.peers[to], transfer)
     }
 
     fn start_receive(&self, buffer: &Buffer, from: usize) -> Rc<Transfer> {
         let transfer = Transfer { buffer: buffer.clone(), round: 0.into(), done: false.into(), is_receive: true };
-        self.network.post(self.id_of(from), self.id, transfer)
+        self.network.post(self.peers[from], self.id, transfer)
     }
 
     async fn finish(&self, transfer: Rc<Transfer>) {
@@ -155,8 +163,20 @@ impl Link for Rank<'_> {
         self.board.as_ref().expect("the algorithm did not declare that it needs shared memory")
     }
 
+    fn placement(&self) -> &Placement {
+        self.placement.as_ref().expect("the algorithm did not declare that it needs several nodes")
+    }
+
+    fn run_at<'a>(&'a self, level: Level, call: &'a Call) -> Pin<Box<dyn Future<Output = Result<()>> + 'a>> {
+        let peers = self.placement().ranks(level).to_vec();
+        let (rank, size, costs) = (peers.binary_search(&self.id).unwrap(), peers.len(), self.costs.clone());
+        let link = Rank { peers, rank, size, costs, board: None, placement: None, ..*self };
+        let choice = fallback(&Shape::new(call, size, 0, Spread::Flat)).unwrap();
+        Box::pin(async move { dispatch(algorithm_at(choice.index).leaf, &link, call, Boxed).await })
+    }
+
     fn wake(&self) {
-        (0..self.recipe.ranks).for_each(|rank| self.network.rouse(rank));
+        self.peers.iter().for_each(|&rank| self.network.rouse(rank));
     }
 }
 
@@ -166,6 +186,7 @@ struct Simulation {
     segment: usize,
     crowded: bool,
     seed: u64,
+    host_of: fn(usize) -> usize,
 }
 
 impl Simulation {
@@ -175,13 +196,30 @@ impl Simulation {
         let geometry = Geometry { ranks, crowded: self.crowded };
         let memory =
             calls.iter().any(|(algorithm, _)| algorithm.uses_board()).then(|| Scratch::new(geometry.bytes()).unwrap());
-        let network = Network { is_runnable: vec![false; ranks].into(), ..Network::default() };
+        let network = Network {
+            hosts: (0..ranks).map(self.host_of).collect(),
+            is_runnable: vec![false; ranks].into(),
+            ..Network::default()
+        };
         let links: Vec<_> = (0..ranks)
             .map(|id| {
                 // SAFETY: the memory outlives the links, and is cleared below.
                 let board =
                     memory.as_ref().map(|memory| unsafe { Board::new(memory.span().start(), geometry, id) }.unwrap());
-                Rank { network: &network, id, recipe: calls[0].1, segment: self.segment, board, costs: Cell::default() }
+                let (own, other) = calls[0].1.groups(id);
+                let (rank, size, placement) = (id - own.start, own.len(), Placement::new(ranks, id, self.host_of));
+                let peers = own.chain(other).take(ranks).collect();
+                Rank {
+                    network: &network,
+                    id,
+                    peers,
+                    rank,
+                    size,
+                    segment: self.segment,
+                    board,
+                    placement,
+                    costs: Rc::default(),
+                }
             })
             .collect();
         links[0].board.iter().for_each(Board::clear);
@@ -207,6 +245,7 @@ impl Simulation {
             messages: worst(|costs| costs.messages),
             bytes_sent: worst(|costs| costs.bytes_sent),
             scratch: worst(|costs| costs.scratch),
+            crossings: network.crossings.get(),
         }
     }
 

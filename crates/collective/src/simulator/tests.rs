@@ -1,16 +1,18 @@
 use super::{Costs, Simulation};
 use crate::Collective::{self, *};
+use crate::hierarchy::{Placement, Spread};
 use crate::registry::{algorithm_at, find};
 use crate::sample::Recipe;
 use crate::{Algorithm, Need, Round, Shape, UserAlgorithm, algorithms, register};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
 
-const ROOMY: Simulation = Simulation { segment: 1 << 21, crowded: false, seed: 1 };
+const ROOMY: Simulation = Simulation { segment: 1 << 21, crowded: false, seed: 1, host_of: |_| 0 };
 
 fn applies(algorithm: &Algorithm, recipe: &Recipe) -> bool {
     let size = recipe.groups(0).0.len();
-    let shape = Shape::new(recipe.sample(0).unwrap().call(), size, recipe.ranks - size, recipe.split.is_none());
+    let spread = if recipe.split.is_none() { Spread::OneNode } else { Spread::Flat };
+    let shape = Shape::new(recipe.sample(0).unwrap().call(), size, recipe.ranks - size, spread);
     algorithm.unmet_need(&shape).is_none() && !(recipe.ordered && algorithm.needs.contains(&Need::Commutative))
 }
 
@@ -30,14 +32,14 @@ fn variants(plain: Recipe) -> impl Iterator<Item = Recipe> {
 
 #[test]
 fn every_algorithm_is_right_on_few_ranks_in_tiny_segments() {
-    for (algorithm, collective) in built_in() {
+    for (algorithm, collective) in built_in().filter(|(it, _)| !it.needs.contains(&Need::Nodes)) {
         let mut ran = 0;
         for (ranks, count) in (1..=9).flat_map(|ranks| [0, 1, 5, 37].map(|count| (ranks, count))) {
             for split in [None, Some(1), Some(ranks / 2 + 1)].into_iter().filter(|&split| split < Some(ranks)) {
                 let recipes = variants(Recipe { split, ..Recipe::new(collective, count, ranks) });
                 let calls: Vec<_> = recipes.filter(|it| applies(algorithm, it)).map(|it| (algorithm, it)).collect();
                 if !calls.is_empty() {
-                    Simulation { segment: 100, crowded: false, seed: ran }.run(&calls);
+                    Simulation { segment: 100, seed: ran, ..ROOMY }.run(&calls);
                     ran += 1;
                 }
             }
@@ -77,6 +79,53 @@ fn trees_on_the_board_keep_the_order_with_many_ranks() {
             )
         };
         Simulation { crowded, ..ROOMY }.run(&[call(Barrier), call(Allreduce), call(Barrier)]);
+    }
+}
+
+#[test]
+fn hierarchical_algorithms_are_right_however_ranks_lie_on_nodes() {
+    let layouts: [fn(usize) -> usize; 4] =
+        [|rank| rank / 2, |rank| 9 - rank.div_ceil(4), |rank| rank % 3, |rank| rank * rank % 7];
+    for (algorithm, collective) in built_in().filter(|(it, _)| it.needs.contains(&Need::Nodes)) {
+        let mut ran = 0;
+        for (host_of, ranks) in layouts.into_iter().flat_map(|layout| (3..=9).map(move |ranks| (layout, ranks))) {
+            let Some(placement) = Placement::new(ranks, 0, host_of) else { continue };
+            // With two ranks on each of a power of two of nodes, the order of association is the documented one.
+            let keeps_order = ranks.is_power_of_two() && (0..ranks).all(|rank| placement.node_of(rank) == rank / 2);
+            let recipes = [0, 1, 37].into_iter().flat_map(|count| variants(Recipe::new(collective, count, ranks)));
+            let applies = |recipe: &Recipe| {
+                let shape = Shape::new(recipe.sample(0).unwrap().call(), ranks, 0, placement.spread());
+                algorithm.unmet_need(&shape).is_none() && (keeps_order || !recipe.ordered)
+            };
+            let calls: Vec<_> = recipes.filter(applies).map(|recipe| (algorithm, recipe)).collect();
+            if !calls.is_empty() {
+                Simulation { segment: 100, seed: ran, host_of, ..ROOMY }.run(&calls);
+                ran += 1;
+            }
+        }
+        assert!(ran >= 14, "{collective:?} ran {ran} times");
+    }
+}
+
+#[test]
+fn only_leaders_use_the_network() {
+    const NODES: usize = 32;
+    for (collective, crossings) in [
+        (Barrier, 5 * NODES),
+        (Broadcast, NODES - 1),
+        (Reduce, NODES - 1),
+        (Allreduce, 5 * NODES),
+        (Allgather, 5 * NODES),
+    ] {
+        let call = (
+            algorithm_at(find(collective, "hierarchical").unwrap()),
+            Recipe { root: 617, ..Recipe::new(collective, 1, 1024) },
+        );
+        assert_eq!(
+            Simulation { host_of: |rank| rank / 32, ..ROOMY }.run(&[call]).crossings,
+            crossings,
+            "{collective:?}"
+        );
     }
 }
 

@@ -24,9 +24,9 @@ static RETIRED: Mutex<Vec<Attached>> = Mutex::new(Vec::new());
 
 #[derive(Default)]
 pub struct Attachment {
-    /// The number of calls that have finished with the board.
+    /// The number of calls that have had their turn.
     turns_done: AtomicU64,
-    /// Set by the first call that has a turn: to `None` if some rank could not have the memory.
+    /// Set by the first call that wants the board: to `None` if some rank could not have the memory.
     outcome: OnceLock<Option<Box<Attached>>>,
 }
 
@@ -61,14 +61,21 @@ impl Attachment {
         self.board().filter(|_| self.turns_done.load(Ordering::Acquire) == turn)
     }
 
-    /// Waits for the calls before `turn`. The first turn makes the board, with messages on `channel`.
-    pub async fn enter(&self, turn: u64, channel: &Channel<'_>) {
-        poll_fn(|_| if self.turns_done.load(Ordering::Acquire) == turn { Poll::Ready(()) } else { Poll::Pending })
-            .await;
-        if self.outcome.get().is_none() {
-            let attached = attach(channel).await.ok().flatten();
-            self.outcome.get_or_init(|| attached.map(Box::new));
-        }
+    /// Waits for the calls before `turn`.
+    #[inline]
+    pub fn turn(&self, turn: u64) -> impl Future<Output = ()> {
+        poll_fn(move |_| if self.turns_done.load(Ordering::Acquire) == turn { Poll::Ready(()) } else { Poll::Pending })
+    }
+
+    #[inline]
+    pub fn is_untried(&self) -> bool {
+        self.outcome.get().is_none()
+    }
+
+    /// Tries, with the other ranks, to make the board. It uses messages on `channel`, whose turn it must be.
+    pub async fn attach(&self, channel: &Channel<'_>) {
+        let attached = attach(channel).await.ok().flatten();
+        self.outcome.get_or_init(|| attached.map(Box::new));
     }
 
     #[inline]

@@ -2,10 +2,12 @@
 
 use super::Shared;
 use crate::call::Call;
+use crate::hierarchy::{Level, Placement};
 use crate::link::{Link, mismatch};
 use crate::shared::Board;
 use std::cell::{Cell, OnceCell};
 use std::future::poll_fn;
+use std::pin::Pin;
 use std::task::Poll;
 use tutti_base::{Error, Result};
 use tutti_datatype::Buffer;
@@ -135,6 +137,14 @@ impl Link for Channel<'_> {
     #[inline(always)]
     fn board(&self) -> &Board {
         self.board.expect("an algorithm that uses the board runs only in its turn")
+    }
+
+    fn placement(&self) -> &Placement {
+        &self.team.levels().placement
+    }
+
+    fn run_at<'a>(&'a self, level: Level, call: &'a Call) -> Pin<Box<dyn Future<Output = Result<()>> + 'a>> {
+        Box::pin(self.team.levels().team(level).0.run_part(call))
     }
 
     #[inline(always)]

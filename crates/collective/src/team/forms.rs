@@ -102,16 +102,23 @@ impl Shared {
         self.engine.block_on(self.context, self.complete(plan, call)).map(drop)
     }
 
+    /// Runs a part of a larger team's call, in that call's turn.
+    pub(super) async fn run_part(&self, call: &Call) -> Result<()> {
+        self.complete(self.plan(call, key(call))?, call).await.map(drop)
+    }
+
     async fn complete(&self, plan: Plan, call: &Call) -> Result<Status> {
         let mut channel = Channel::new(self, call, plan.sequence);
         let mut algorithm = Ok(plan.algorithm);
         if let Some(turn) = plan.turn {
-            if self.attachment.board_for(turn).is_none() {
-                Box::pin(self.attachment.enter(turn, &channel)).await;
+            self.attachment.turn(turn).await;
+            if self.attachment.is_untried() && plan.algorithm.uses_board() {
+                Box::pin(self.attachment.attach(&channel)).await;
             }
             match self.attachment.board() {
                 Some(board) => channel.use_board(board, false),
-                None => algorithm = self.without_board(plan, call).map(algorithm_at),
+                None if plan.algorithm.uses_board() => algorithm = self.without_board(plan, call).map(algorithm_at),
+                None => {}
             }
         }
         let outcome = match algorithm {
@@ -141,7 +148,7 @@ impl Shared {
             "{collective}={name} is forced, but there is no shared memory for it; at most {MOST_BOARDS} communicators and \
              persistent requests with the same rank 0 can have some, so free others"
         );
-        let shape = self.shape(call, true);
+        let shape = self.shape(call);
         let choice = fallback(&shape)?;
         if self.rank == 0 && !call.internal && settings::COLL_EXPLAIN.get() {
             choice.explain(&shape, "; no shared memory was left");

@@ -3,6 +3,7 @@
 mod attachment;
 mod channel;
 mod forms;
+mod levels;
 mod objects;
 mod planner;
 mod values;
@@ -10,10 +11,12 @@ mod values;
 pub use forms::Persistent;
 
 use crate::INFO_KEY;
+use crate::hierarchy::Spread;
 use crate::registry::Choices;
 use attachment::Attachment;
+use levels::Levels;
 use planner::Planner;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use tutti_base::Result;
 use tutti_engine::{Context, Engine, Members};
 
@@ -31,6 +34,7 @@ struct Shared {
     context: Context,
     planner: Planner,
     attachment: Attachment,
+    survey: OnceLock<(Spread, Option<Box<Levels>>)>,
 }
 
 impl Team {
@@ -46,7 +50,7 @@ impl Team {
 
     fn make(engine: &'static Engine, members: Members, rank: usize, remote: Option<Members>, context: Context) -> Self {
         let (planner, attachment) = (Planner::default(), Attachment::default());
-        Self(Arc::new(Shared { engine, members, remote, rank, context, planner, attachment }))
+        Self(Arc::new(Shared { engine, members, remote, rank, context, planner, attachment, survey: OnceLock::new() }))
     }
 
     /// A team of the own group alone. Make it only once, since every one has the same context.
@@ -89,6 +93,11 @@ impl Team {
     #[inline]
     pub fn context(&self) -> Context {
         self.0.context
+    }
+
+    /// What [`Shape::one_node`](crate::Shape::one_node) is for its calls.
+    pub fn is_on_one_node(&self) -> bool {
+        self.0.spread() == Spread::OneNode
     }
 
     /// Forces the algorithms that `text` names, in place of those forced before. See [`Choices`].

@@ -1,13 +1,13 @@
 //! What is settled at the moment of a call: its number, its algorithm and its turn on the board.
 //!
-//! Only the calling thread comes here, so the atomics need no ordering and no read-modify-write.
+//! Only one thread at a time comes here, so the atomics need no ordering and no read-modify-write.
 
 use super::Shared;
 use crate::call::{Call, Collective};
 use crate::registry::{Algorithm, Choices, Shape, Situation, algorithm_at, select, user_count};
 use crate::shared::{MOST_RANKS, SMALLEST_CELL};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use tutti_base::{Result, settings};
 
 /// A call of this many bytes gains as much from a board as one more short call would.
@@ -16,7 +16,7 @@ const BYTES_PER_CALL: usize = 16 << 10;
 /// A memo is the key of a call above these bits, and in them the index of its algorithm and two flags.
 const DECISION_BITS: u32 = 11;
 const INDEX: u64 = (1 << 9) - 1;
-const USES_BOARD: u64 = 1 << 9;
+const TAKES_TURN: u64 = 1 << 9;
 const FORCED: u64 = 1 << 10;
 
 /// Longer than the key of any memo.
@@ -42,7 +42,6 @@ pub struct Planner {
     usage: AtomicUsize,
     /// The last two decisions for each collective, once the team is warm.
     memos: [[AtomicU64; 2]; Collective::ALL.len()],
-    one_node: OnceLock<bool>,
     choices: Mutex<Choices>,
 }
 
@@ -53,7 +52,7 @@ pub struct Plan {
     pub is_forced: bool,
     /// The number of calls before this one, from which its messages take their tag.
     pub sequence: u64,
-    /// If it uses the board, the number of calls that do so before it.
+    /// If it takes a turn, the number of calls that do so before it.
     pub turn: Option<u64>,
 }
 
@@ -104,7 +103,7 @@ impl Shared {
             algorithm: algorithm_at((decision & INDEX) as usize),
             is_forced: decision & FORCED != 0,
             sequence: planner.next_sequence(),
-            turn: (decision & USES_BOARD != 0).then(|| take_next(&planner.turns)),
+            turn: (decision & TAKES_TURN != 0).then(|| take_next(&planner.turns)),
         })
     }
 
@@ -124,24 +123,18 @@ impl Shared {
 
     /// Chooses the algorithm of `call`.
     pub(super) fn decide(&self, call: &Call, warm: bool) -> Result<u64> {
-        let shape = self.shape(call, *self.planner.one_node.get_or_init(|| self.is_on_one_node()));
+        let shape = self.shape(call);
         let choices = self.planner.choices();
         let choice = select(&Situation { shape, warm, choices: Some(&choices).filter(|_| !call.internal) })?;
         if self.rank == 0 && !call.internal && settings::COLL_EXPLAIN.get() {
             let is_early = !warm && choice.is_default() && shape.one_node && shape.ranks > 1;
             choice.explain(&shape, if is_early { "; too few calls yet for shared memory" } else { "" });
         }
-        let uses_board = if algorithm_at(choice.index).uses_board() { USES_BOARD } else { 0 };
-        Ok(if choice.is_forced() { FORCED } else { 0 } | uses_board | choice.index as u64)
+        let turn = if algorithm_at(choice.index).takes_turns() { TAKES_TURN } else { 0 };
+        Ok(if choice.is_forced() { FORCED } else { 0 } | turn | choice.index as u64)
     }
 
-    #[inline]
-    pub(super) fn shape(&self, call: &Call, one_node: bool) -> Shape {
-        Shape::new(call, self.members.len(), self.remote.as_ref().map_or(0, |remote| remote.len()), one_node)
-    }
-
-    fn is_on_one_node(&self) -> bool {
-        let is_near = |process| self.engine.shares_memory_with(process);
-        self.remote.is_none() && self.members.len() <= MOST_RANKS && self.members.iter().all(is_near)
+    pub(super) fn shape(&self, call: &Call) -> Shape {
+        Shape::new(call, self.members.len(), self.remote.as_ref().map_or(0, |remote| remote.len()), self.spread())
     }
 }

@@ -48,8 +48,9 @@ fn list_algorithms(output: &mut dyn Write) -> Result<()> {
         writeln!(output, "  {}", collective.name())?;
         for algorithm in algorithms_of(collective) {
             let origin = if algorithm.is_users() { "(plug-in) " } else { "" };
-            let is_for_both =
-                ![Need::OneGroup, Need::TwoGroups, Need::SharedMemory].iter().any(|it| algorithm.needs.contains(it));
+            let is_for_both = ![Need::OneGroup, Need::TwoGroups, Need::SharedMemory, Need::Nodes]
+                .iter()
+                .any(|it| algorithm.needs.contains(it));
             let scope = if is_for_both { "; also on intercommunicators" } else { "" };
             writeln!(output, "    {:<20}{origin}{}{scope}", algorithm.name, algorithm.description)?;
             for need in algorithm.needs.iter().filter(|&&need| need != Need::OneGroup) {

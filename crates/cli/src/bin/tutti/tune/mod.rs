@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use lexopt::prelude::*;
 use report::{Measurement, Outcome};
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -20,6 +21,7 @@ Times and checks every algorithm of the named collectives (default: all), those 
   -n, --ranks N[,N...]   the numbers of ranks to try (default: one for each core, and at least 2)
   -o, --output FILE      where to write the rules (default: tutti-rules.toml)
   --max-bytes N          the longest block to try (default: 2097152)
+  --mpiexec ARGUMENT     passes one argument to mpiexec, as in --mpiexec=-hosts --mpiexec=a:4,b:4
 ";
 /// No block is tried of which a rank would hold more than this in all.
 const MOST_BYTES_PER_RANK: usize = 64 << 20;
@@ -28,6 +30,7 @@ const MOST_BYTES_PER_RANK: usize = 64 << 20;
 struct Plan {
     collectives: Vec<Collective>,
     max_bytes: usize,
+    launcher_arguments: Vec<OsString>,
 }
 
 impl Plan {
@@ -45,7 +48,7 @@ impl Plan {
 }
 
 pub fn command(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<()> {
-    let mut plan = Plan { collectives: Vec::new(), max_bytes: 2 << 20 };
+    let mut plan = Plan { collectives: Vec::new(), max_bytes: 2 << 20, launcher_arguments: Vec::new() };
     let mut sizes = vec![std::thread::available_parallelism()?.get().max(2)];
     let (mut path, mut is_rank) = (PathBuf::from("tutti-rules.toml"), false);
     while let Some(argument) = arguments.next()? {
@@ -53,6 +56,7 @@ pub fn command(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<
             Short('n') | Long("ranks") => sizes = arguments.value()?.parse_with(rank_counts)?,
             Short('o') | Long("output") => path = arguments.value()?.into(),
             Long("max-bytes") => plan.max_bytes = arguments.value()?.parse()?,
+            Long("mpiexec") => plan.launcher_arguments.push(arguments.value()?),
             Long("as-rank") => is_rank = true,
             Short('h') | Long("help") => return Ok(write!(output, "{USAGE}")?),
             Value(name) => plan.collectives.push(name.string()?.parse()?),
@@ -74,10 +78,10 @@ pub fn command(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<
     bar.set_style(ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left: {msg}")?);
     let (mut rules, mut wrong) = (Rules::default(), Vec::new());
     for ranks in sizes {
-        let measurements = launch(&plan, ranks, &bar)?;
+        let (measurements, one_node) = launch(&plan, ranks, &bar)?;
         for table in measurements.chunk_by(|one, next| one.collective == next.collective) {
             bar.suspend(|| report::print(table, ranks, output))?;
-            rules.rule.extend(report::rules(table, ranks));
+            rules.rule.extend(report::rules(table, ranks, one_node));
         }
         wrong.extend(measurements.into_iter().filter(|it| it.outcome == Outcome::Wrong).map(|it| it.label()));
     }
@@ -99,14 +103,19 @@ fn rank_counts(text: &str) -> Result<Vec<usize>, &'static str> {
     counts.collect::<Option<_>>().ok_or("give numbers of ranks from 1 up, such as 4 or 2,4,8")
 }
 
-/// Runs the plan on so many ranks.
-fn launch(plan: &Plan, ranks: usize, bar: &ProgressBar) -> Result<Vec<Measurement>> {
+/// Runs the plan on so many ranks. Also says whether they were all on one node.
+fn launch(plan: &Plan, ranks: usize, bar: &ProgressBar) -> Result<(Vec<Measurement>, bool)> {
     let own_path = std::env::current_exe()?;
     let mut command = Command::new(own_path.with_file_name("mpiexec"));
-    command.arg("-n").arg(ranks.to_string()).arg(&own_path).args(["tune", "--as-rank", "--max-bytes"]);
+    command.args(&plan.launcher_arguments).arg("-n").arg(ranks.to_string()).arg(&own_path).args([
+        "tune",
+        "--as-rank",
+        "--max-bytes",
+    ]);
     command.arg(plan.max_bytes.to_string()).args(plan.collectives.iter().map(|collective| collective.name()));
     let mut job = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot run mpiexec")?;
-    let lines = BufReader::new(job.stdout.take().context("mpiexec has no output")?).lines().map_while(Result::ok);
+    let mut lines = BufReader::new(job.stdout.take().context("mpiexec has no output")?).lines().map_while(Result::ok);
+    let one_node = lines.find_map(|line| line.strip_prefix(rank::ONE_NODE)?.parse().ok()).unwrap_or_default();
     // A plug-in may print lines of its own.
     let mut outcomes = lines.filter_map(|line| line.parse::<Outcome>().inspect_err(|()| bar.println(&line)).ok());
     let mut measurements = Vec::new();
@@ -119,5 +128,5 @@ fn launch(plan: &Plan, ranks: usize, bar: &ProgressBar) -> Result<Vec<Measuremen
     }
     let status = job.wait()?;
     ensure!(status.success(), "the job ended with {status}");
-    Ok(measurements)
+    Ok((measurements, one_node))
 }

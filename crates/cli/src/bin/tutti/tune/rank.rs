@@ -10,6 +10,8 @@ use tutti_collective::sample::{Recipe, Sample};
 use tutti_collective::{Collective, Team};
 use tutti_engine::{Engine, Members, Process};
 
+/// How the first line of rank 0 starts.
+pub const ONE_NODE: &str = "one node: ";
 /// Calls are repeated until a batch takes this long, and the median of some such batches counts.
 const BATCH_SECONDS: f64 = 0.002;
 const BATCHES: usize = 5;
@@ -19,6 +21,9 @@ pub fn measure(plan: &Plan, output: &mut dyn Write) -> Result<()> {
     let engine = Engine::start(false)?;
     let members = Members::range(Process::from_index(0), engine.job_size());
     let team = Team::new(engine, members, engine.me().index(), engine.world_context());
+    if team.rank() == 0 {
+        writeln!(output, "{ONE_NODE}{}", team.is_on_one_node())?;
+    }
     for (collective, bytes, algorithm) in plan.trials(team.size()) {
         team.choose(&format!("{}={algorithm}", collective.name()))?;
         let outcome = trial(&team, collective, bytes)?;

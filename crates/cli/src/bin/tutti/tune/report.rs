@@ -88,7 +88,7 @@ pub fn print(table: &[Measurement], ranks: usize, output: &mut dyn Write) -> io:
 }
 
 /// A rule for each run of lengths with the same winner. Runs meet at the geometric mean of two lengths.
-pub fn rules(table: &[Measurement], ranks: usize) -> Vec<Rule> {
+pub fn rules(table: &[Measurement], ranks: usize, one_node: bool) -> Vec<Rule> {
     let (rows, collective) = (rows(table), table[0].collective);
     let same_winner = |one: &_, next: &_| collective.has_private_lengths() || fastest(&[*one]) == fastest(&[*next]);
     let (mut rules, mut end, mut min_bytes) = (Vec::new(), 0, None);
@@ -102,7 +102,7 @@ pub fn rules(table: &[Measurement], ranks: usize) -> Vec<Rule> {
             max_ranks: Some(ranks),
             min_bytes,
             max_bytes,
-            one_node: Some(true),
+            one_node: Some(one_node),
         }));
         min_bytes = max_bytes.map(|bytes| bytes + 1);
     }
@@ -124,7 +124,7 @@ mod tests {
                 outcome,
             })
         });
-        let rules = rules(&table.collect::<Vec<_>>(), 4);
+        let rules = rules(&table.collect::<Vec<_>>(), 4, true);
         rules.into_iter().map(|rule| (rule.algorithm.into_owned(), rule.min_bytes, rule.max_bytes)).collect()
     }
 
