@@ -51,8 +51,12 @@ pub trait Link {
     /// Runs `call` among this rank's fellows at `level`, by whichever algorithm the built-in rules give.
     fn run_at<'a>(&'a self, level: Level, call: &'a Call) -> Pin<Box<dyn Future<Output = Result<()>> + 'a>>;
 
-    /// Rouses peers that sleep until the board changes.
-    fn wake(&self);
+    /// Follows every store to the board that a peer may wait for. If it says that a rank may sleep, [`Link::wake`] must
+    /// be called for those that the store concerns.
+    fn must_wake(&self) -> bool;
+
+    /// Rouses one rank, or all.
+    fn wake(&self, rank: Option<usize>);
 
     /// The number of peers with which blocks are exchanged, and the index of the first.
     fn others(&self) -> (usize, usize) {

@@ -44,10 +44,16 @@ impl Engine {
     /// Wakes those of `members` that sleep. Call it after a store that they may be waiting for.
     #[inline(always)]
     pub fn wake(&self, members: &Members) {
-        self.note_activity();
-        if self.node().has_sleepers() {
+        if self.must_wake() {
             self.wake_each(members);
         }
+    }
+
+    /// The first half of [`Engine::wake`], for those who then work out whom to wake: false if no process sleeps.
+    #[inline(always)]
+    pub fn must_wake(&self) -> bool {
+        self.note_activity();
+        self.node().has_sleepers()
     }
 
     #[cold]

@@ -4,6 +4,7 @@ use super::handles::HandleCell;
 use super::{Argument, Counts, Integers, Lazy, Out};
 use crate::constants::{MPI_BUFFER_AUTOMATIC, MPI_DATATYPE_NULL, MPI_IN_PLACE};
 use crate::objects::{ObjectKind, Type, predefined_type};
+use std::mem::MaybeUninit;
 use tutti_base::{Class, Error, Result};
 use tutti_datatype::{Buffer, Datatype, Predefined};
 use tutti_engine::Request;
@@ -152,9 +153,8 @@ impl Block {
     /// The length of a block, and its datatype, if that is predefined and has no gap, and nothing is wrong.
     #[inline(always)]
     pub fn plain_length(&self) -> Option<(usize, Predefined)> {
-        let element = Type::find(self.datatype.0.word, self.datatype.0.flavor)?.as_predefined()?;
-        let count = u32::try_from(self.count.0.word).ok()?;
-        (element.size() == element.extent()).then_some((count as usize * element.size(), element))
+        let element = plain_element(self.datatype)?;
+        Some((u32::try_from(self.count.0.word).ok()? as usize * element.size(), element))
     }
 
     /// The one block, on a rank where the standard makes it significant.
@@ -171,6 +171,12 @@ impl Block {
         // SAFETY: the caller's.
         unsafe { self.address.buffer(count, self.datatype()?) }
     }
+}
+
+/// The datatype, if it is predefined and has no gap, so that its items are plain bytes.
+#[inline(always)]
+fn plain_element(datatype: Lazy) -> Option<Predefined> {
+    Type::find(datatype.0.word, datatype.0.flavor)?.as_predefined().filter(|element| element.size() == element.extent())
 }
 
 #[cold]
@@ -219,6 +225,25 @@ impl Blocks {
     /// Whether the address is `MPI_IN_PLACE`.
     pub fn is_in_place(&self) -> bool {
         self.address.is_in_place()
+    }
+
+    /// Each peer's block, written to `room`, in the case that [`Block::plain_length`] describes, and with `int` arrays.
+    #[inline(always)]
+    pub unsafe fn plain_buffers<'a>(&self, room: &'a mut [MaybeUninit<Buffer>]) -> Option<&'a [Buffer]> {
+        if self.spacing != Spacing::Elements || self.counts.0.large || self.address.may_be_constant() {
+            return None;
+        }
+        let size = plain_element(self.datatypes)?.size();
+        // SAFETY: the caller's, with as many peers as there is room for; the loop fills all of it.
+        unsafe {
+            let (counts, at) =
+                (self.counts.slice::<i32>(room.len()).ok()?, self.displacements.slice::<i32>(room.len()).ok()?);
+            for (place, (&count, &at)) in room.iter_mut().zip(counts.iter().zip(at)) {
+                let start = self.address.pointer().wrapping_offset(at as isize * size as isize);
+                place.write(Buffer::from_raw(start, usize::try_from(count).ok()? * size));
+            }
+            Some(room.assume_init_ref())
+        }
     }
 
     /// Each peer's block.

@@ -1,5 +1,6 @@
 //! "The block of peer i", which is all that tells the plain, v and w forms of a collective apart.
 
+use std::borrow::Cow;
 use tutti_base::{Error, Result, error};
 use tutti_datatype::{Buffer, Datatype};
 
@@ -9,7 +10,7 @@ pub struct Blocks {
     /// Block 0 if the blocks are evenly spaced, or else no memory but the length of the longest.
     sample: Buffer,
     stride: isize,
-    list: Option<Box<[Buffer]>>,
+    list: Option<Cow<'static, [Buffer]>>,
 }
 
 impl Blocks {
@@ -51,9 +52,24 @@ impl Blocks {
     /// A buffer of its own for each peer.
     #[inline(always)]
     pub fn listed(list: Vec<Buffer>) -> Self {
+        Self::from_list(Cow::Owned(list))
+    }
+
+    /// The same, with no allocation.
+    ///
+    /// # Safety
+    /// The result, and its clones, must not be used after the borrow of `list` ends.
+    #[inline(always)]
+    pub unsafe fn borrowed(list: &[Buffer]) -> Self {
+        // SAFETY: the caller's promise is passed on.
+        Self::from_list(Cow::Borrowed(unsafe { &*std::ptr::from_ref(list) }))
+    }
+
+    #[inline(always)]
+    fn from_list(list: Cow<'static, [Buffer]>) -> Self {
         let longest = list.iter().map(Buffer::len).max().unwrap_or(0);
         // SAFETY: only its length is ever used.
-        Self { sample: unsafe { Buffer::from_raw(std::ptr::null_mut(), longest) }, stride: 0, list: Some(list.into()) }
+        Self { sample: unsafe { Buffer::from_raw(std::ptr::null_mut(), longest) }, stride: 0, list: Some(list) }
     }
 
     /// The block of `peer`.
@@ -90,6 +106,12 @@ impl Blocks {
     #[inline]
     pub(crate) fn only(&self) -> &Buffer {
         &self.sample
+    }
+
+    /// Whether dropping it would free nothing.
+    #[inline(always)]
+    pub(crate) fn owns_nothing(&self) -> bool {
+        !matches!(self.list, Some(Cow::Owned(_))) && self.sample.contiguous().is_some()
     }
 
     #[inline]

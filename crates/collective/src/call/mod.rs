@@ -177,9 +177,8 @@ impl Call {
     /// Whether dropping it would free nothing.
     #[inline(always)]
     pub(crate) fn owns_nothing(&self) -> bool {
-        let is_plain = |blocks: &Blocks| !blocks.is_listed() && blocks.only().contiguous().is_some();
         let has_user_function = self.reduction.as_ref().is_some_and(Reduction::is_user_defined);
-        is_plain(&self.send) && is_plain(&self.receive) && !has_user_function && self.extra.is_none()
+        self.send.owns_nothing() && self.receive.owns_nothing() && !has_user_function && self.extra.is_none()
     }
 
     /// The send buffer, where there is only one.

@@ -17,7 +17,7 @@ use crate::order::fold_spare;
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::task::{Poll, ready};
 use tutti_base::{Error, Result};
 use tutti_datatype::{Buffer, Publisher};
@@ -58,7 +58,7 @@ impl Geometry {
         if self.crowded { 2 } else { 8 }
     }
 
-    /// The first line counts the ranks that have left; then comes each rank's finished step.
+    /// The first line holds the team's two counters; then comes each rank's finished step.
     fn small_ring(self) -> usize {
         (1 + self.ranks) * APART
     }
@@ -132,7 +132,7 @@ impl Board {
 
     /// Resets every stamp and counter.
     pub fn clear(&self) {
-        self.departures().store(0, Ordering::Relaxed);
+        [self.departures(), self.awaited()].into_iter().for_each(|counter| counter.store(0, Ordering::Relaxed));
         (0..self.geometry.ranks).for_each(|rank| self.finished(rank).store(0, Ordering::Relaxed));
         for step in (1..=SMALL_DEPTH).rev() {
             self.go_to(step);
@@ -202,13 +202,16 @@ impl Board {
         target
     }
 
-    /// Publishes what was written to `draft`, with a number whose meaning is up to the algorithm.
+    /// Publishes what was written to `draft`, with a number whose meaning is up to the algorithm. It names its
+    /// `reader` if there is only one, so that no other is woken.
     #[inline(always)]
-    pub fn post(&self, link: &impl Link, draft: Draft<'_>, note: usize) {
+    pub fn post(&self, link: &impl Link, draft: Draft<'_>, note: usize, reader: Option<usize>) {
         let header = self.header(self.rank);
         header.note.store(note as u64, Ordering::Relaxed);
         header.stamp.store(self.step.get() << 1 | u64::from(draft.large), Ordering::Release);
-        link.wake();
+        if link.must_wake() {
+            link.wake(reader);
+        }
     }
 
     /// Waits for the post of `rank` in this step, which is thought to hold `bytes`, and gives its note.
@@ -261,8 +264,19 @@ impl Board {
     #[inline(always)]
     pub fn finish(&self, link: &impl Link) {
         self.finished(self.rank).store(self.step.get(), Ordering::Release);
+        if link.must_wake() {
+            self.wake_writers(link);
+        }
         self.go_to(self.step.get() + 1);
-        link.wake();
+    }
+
+    /// A writer says which step it waits for before it announces its sleep, which `must_wake` has seen.
+    #[cold]
+    fn wake_writers(&self, link: &impl Link) {
+        fence(Ordering::Acquire);
+        if self.awaited().load(Ordering::Relaxed) >= self.step.get() {
+            link.wake(None);
+        }
     }
 
     /// Ends a step whose posts depend on every rank's, which shows for free that all have finished the one before.
@@ -277,7 +291,16 @@ impl Board {
         let least = (0..self.geometry.ranks).try_fold(u64::MAX, |least, rank| {
             Some(least.min(self.finished(rank).load(Ordering::Acquire))).filter(|&least| least >= step)
         });
+        if least.is_none() && self.awaited().load(Ordering::Relaxed) < step {
+            self.awaited().fetch_max(step, Ordering::SeqCst);
+        }
         least.inspect(|&least| self.finished_by_all.set(least)).is_some()
+    }
+
+    /// The latest step that a writer has had to wait for.
+    fn awaited(&self) -> &AtomicU64 {
+        // SAFETY: the first line is aligned and is only used atomically.
+        unsafe { AtomicU64::from_ptr(self.start.cast::<u64>().add(1)) }
     }
 
     fn departures(&self) -> &AtomicU64 {

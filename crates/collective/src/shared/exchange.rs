@@ -43,7 +43,7 @@ impl Seats {
 
 pub async fn barrier(link: &impl Link, _: &Call) -> Result<()> {
     let board = link.board();
-    board.post(link, board.draft(0).await, 0);
+    board.post(link, board.draft(0).await, 0, None);
     for peer in link.peers() {
         board.arrival(peer, 0).await;
     }
@@ -63,7 +63,7 @@ pub async fn allgather(link: &impl Link, call: &Call) -> Result<()> {
         let draft = board.draft(own.len()).await;
         let source = if direct { call.input() } else { &target };
         let posted = board.write(draft.room, source, own.clone());
-        board.post(link, draft, call.bytes);
+        board.post(link, draft, call.bytes, None);
         if direct {
             Span::within(source, own).unwrap_or(posted).store(&target, piece.start);
         }
@@ -85,7 +85,7 @@ pub async fn alltoall(link: &impl Link, call: &Call) -> Result<()> {
         for peer in link.peers() {
             board.write(seats.of(draft.room, rank, peer), &call.send.get(peer), piece.clone());
         }
-        board.post(link, draft, call.bytes);
+        board.post(link, draft, call.bytes, None);
         if !call.in_place {
             board.stage().input(&call.send.get(rank), piece.clone()).store(&call.receive.get(rank), piece.start);
         }
@@ -136,7 +136,7 @@ pub async fn deal_varied(link: &impl Link, call: &Call) -> usize {
             board.write(seat.after(PREFIX), &block, 0..block.len());
         }
     }
-    board.post(link, draft, seats.width);
+    board.post(link, draft, seats.width, None);
     limit
 }
 

@@ -10,12 +10,18 @@ use crate::order::fold;
 use std::ops::Range;
 use tutti_base::Result;
 
+/// The one rank that wants the result, if there is only one.
+#[inline(always)]
+fn reader(call: &Call) -> Option<usize> {
+    if let Root::Rank(root) = call.root { Some(root) } else { None }
+}
+
 /// Posts `piece` of the input, and gives this rank's operand: not the post if that can be helped, because a line that
 /// peers have read may have left this core's cache.
 #[inline(always)]
 fn post_input<'a>(link: &impl Link, draft: Draft<'a>, call: &'a Call, piece: &Range<usize>) -> Span<'a> {
     let posted = link.board().write(draft.room, call.input(), piece.clone());
-    link.board().post(link, draft, call.bytes);
+    link.board().post(link, draft, call.bytes, reader(call));
     Span::within(call.input(), piece.clone()).unwrap_or(posted)
 }
 
@@ -82,7 +88,7 @@ pub async fn flat_scan(link: &impl Link, call: &Call) -> Result<()> {
 /// Reduce and allreduce: each rank reduces one slice of all vectors, and posts it for those who want the result.
 pub async fn sliced(link: &impl Link, call: &Call) -> Result<()> {
     let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
-    let wanted = !matches!(call.root, Root::Rank(root) if root != rank);
+    let wanted = reader(call).is_none_or(|root| root == rank);
     for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity(), reduction.unit())) {
         let slices = Slices::new(piece.len(), link.size(), reduction.unit());
         let slice = slices.get(rank);
@@ -92,7 +98,7 @@ pub async fn sliced(link: &impl Link, call: &Call) -> Result<()> {
         for part in [0..slice.start, slice.end..piece.len()] {
             board.write(draft.room.after(part.start), call.input(), absolute(part));
         }
-        board.post(link, draft, call.bytes);
+        board.post(link, draft, call.bytes, None);
         let own = board.stage().input(call.input(), absolute(slice.clone()));
         let result = board.stage().first(slice.len());
         let result = if wanted { result.output(call.output(), absolute(slice.clone())) } else { result };
@@ -106,7 +112,7 @@ pub async fn sliced(link: &impl Link, call: &Call) -> Result<()> {
         if call.root != Root::Rank(rank) {
             let draft = board.draft(slice.len()).await;
             board.write(draft.room, &result.into(), 0..slice.len());
-            board.post(link, draft, call.bytes);
+            board.post(link, draft, call.bytes, reader(call));
         }
         if wanted {
             result.store(call.output(), piece.start + slice.start);
@@ -131,7 +137,7 @@ pub async fn reduce_scatter(link: &impl Link, call: &Call) -> Result<()> {
         for peer in link.peers() {
             board.write(seats.of(draft.room, rank, peer), call.input(), call.share_part(peer, &piece));
         }
-        board.post(link, draft, call.bytes);
+        board.post(link, draft, call.bytes, None);
         let (part, stage) = (call.share_part(rank, &piece), board.stage());
         // In place, the share may overlap the output without being the same bytes.
         let own = if call.in_place { stage.load(call.input(), part) } else { stage.input(call.input(), part) };

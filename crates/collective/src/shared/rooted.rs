@@ -25,7 +25,7 @@ pub async fn broadcast(link: &impl Link, call: &Call) -> Result<()> {
         if link.rank() == root {
             let draft = board.draft(piece.len()).await;
             board.write(draft.room, buffer, piece);
-            board.post(link, draft, call.bytes);
+            board.post(link, draft, call.bytes, None);
         } else {
             board.expect(link, root, call.bytes).await?.first(piece.len()).store(buffer, piece.start);
         }
@@ -52,7 +52,7 @@ pub async fn gather(link: &impl Link, call: &Call) -> Result<()> {
         } else {
             let draft = board.draft(piece.len()).await;
             board.write(draft.room, call.input(), piece);
-            board.post(link, draft, call.bytes);
+            board.post(link, draft, call.bytes, Some(call.root_rank()));
         }
         board.finish(link);
     }
@@ -79,7 +79,7 @@ pub async fn gather_varied(link: &impl Link, call: &Call) -> Result<()> {
         let posted = if fits(len) { len } else { 0 };
         let draft = board.draft(posted).await;
         board.write(draft.room, call.input(), 0..posted);
-        board.post(link, draft, len);
+        board.post(link, draft, len, Some(root));
         if !fits(len) {
             long.send(call.input(), root);
         }
@@ -99,7 +99,7 @@ pub async fn scatter(link: &impl Link, call: &Call) -> Result<()> {
             link.peers().for_each(|peer| {
                 _ = board.write(seats.of(draft.room, root, peer), &call.send.get(peer), piece.clone())
             });
-            board.post(link, draft, call.bytes);
+            board.post(link, draft, call.bytes, None);
         } else {
             let post = board.expect(link, root, call.bytes).await?;
             seats.of(post, root, link.rank()).first(piece.len()).store(call.output(), piece.start);

@@ -10,11 +10,23 @@ use tutti_base::Result;
 /// The nodes whose posts one rank reads. The reads overlap, so a few cost little more than one.
 const RADIX: usize = 8;
 
+/// With ranks that take turns on the cores, each level would cost a turn.
+fn radix(link: &impl Link, pairing: Pairing) -> usize {
+    if link.board().is_crowded() { pairing.nodes.max(2) } else { RADIX }
+}
+
+/// The rank that reads this one's post. All read that of rank 0.
+fn parent(link: &impl Link) -> Option<usize> {
+    let pairing = Pairing::new(link.size());
+    let (node, radix) = (pairing.node_of(link.rank()), radix(link, pairing));
+    let widths = std::iter::successors(Some(radix), |&width| (width < pairing.nodes).then(|| width * radix));
+    widths.map(|width| pairing.ranks(node & !(width - 1), 1).start).find(|&leader| leader != link.rank())
+}
+
 /// For each level at which this rank reads, the number of ranks there and the rank at each index. It is the first.
 fn levels(link: &impl Link) -> impl Iterator<Item = (usize, impl Fn(usize) -> usize)> {
     let (rank, pairing) = (link.rank(), Pairing::new(link.size()));
-    // With ranks that take turns on the cores, each level would cost a turn.
-    let radix = if link.board().is_crowded() { pairing.nodes.max(2) } else { RADIX };
+    let radix = radix(link, pairing);
     let node = pairing.node_of(rank);
     let widths = std::iter::successors(Some(1), move |width| Some(width * radix).filter(|&next| next < pairing.nodes));
     let leads = move |width: &usize| node % (width * radix) == 0 && pairing.ranks(node, 1).start == rank;
@@ -32,7 +44,7 @@ pub async fn barrier(link: &impl Link, _: &Call) -> Result<()> {
             board.arrival(rank_at(index), 0).await;
         }
     }
-    board.post(link, board.draft(0).await, 0);
+    board.post(link, board.draft(0).await, 0, parent(link));
     board.arrival(0, 0).await;
     board.finish_together(link);
     Ok(())
@@ -60,6 +72,6 @@ async fn climb(link: &impl Link, call: &Call, piece: &Range<usize>) -> Result<()
         let operand = |index| if index == 0 { sum } else { board.posted(rank_at(index)) };
         fold(call.reduction(), count, operand, board.spare(), sum);
     }
-    board.post(link, draft, call.bytes);
+    board.post(link, draft, call.bytes, parent(link));
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Runs any number of ranks in one thread, in a seeded random order, and counts what they do.
 //!
 //! It is as unkind as MPI allows: no send completes before its receive is posted, and a rank that waits is polled
-//! again only if a transfer of its own has completed or somebody has called `wake`.
+//! again only if a transfer of its own has completed or somebody has woken it.
 
 mod tests;
 
@@ -175,8 +175,12 @@ impl Link for Rank<'_> {
         Box::pin(async move { dispatch(algorithm_at(choice.index).leaf, &link, call, Boxed).await })
     }
 
-    fn wake(&self) {
-        self.peers.iter().for_each(|&rank| self.network.rouse(rank));
+    fn must_wake(&self) -> bool {
+        true
+    }
+
+    fn wake(&self, rank: Option<usize>) {
+        rank.map_or(0..self.size, |rank| rank..rank + 1).for_each(|rank| self.network.rouse(self.peers[rank]));
     }
 }
 

@@ -148,7 +148,13 @@ impl Link for Channel<'_> {
     }
 
     #[inline(always)]
-    fn wake(&self) {
-        self.team.engine.wake(&self.team.members);
+    fn must_wake(&self) -> bool {
+        self.team.engine.must_wake()
+    }
+
+    #[cold]
+    fn wake(&self, rank: Option<usize>) {
+        let Shared { engine, members, .. } = self.team;
+        rank.map_or_else(|| engine.wake(members), |rank| engine.wake_one(members.get(rank)));
     }
 }

@@ -78,7 +78,8 @@ pub(super) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> 
     alltoall_any(send, receive, comm, form)
 }
 
-pub(crate) fn alltoallv(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn alltoallv(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
     alltoall_any(send, receive, comm, form)
 }
 

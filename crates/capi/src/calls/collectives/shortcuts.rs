@@ -5,7 +5,8 @@
 
 use super::{movement, perform, reductions};
 use crate::prelude::*;
-use tutti_collective::{Blocks, Call, Root as Rooted};
+use std::mem::MaybeUninit;
+use tutti_collective::{self as collective, Call, Root as Rooted};
 use tutti_datatype::{Operator, Reduction};
 
 /// A block of contiguous bytes, the first of as many as the collective asks for.
@@ -25,9 +26,9 @@ impl Plain {
     }
 
     #[inline(always)]
-    fn blocks(self) -> Blocks {
+    fn blocks(self) -> collective::Blocks {
         // SAFETY: as above, and this is called only for an argument with a block for each peer.
-        unsafe { Blocks::packed(self.0, self.1) }
+        unsafe { collective::Blocks::packed(self.0, self.1) }
     }
 }
 
@@ -63,6 +64,26 @@ pub(crate) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> 
         (Some(input), Some(output)) => perform(comm, Call::alltoall(Some(input.blocks()), output.blocks()), form),
         _ => movement::alltoall(send, receive, comm, form),
     }
+}
+
+#[inline(always)]
+pub(crate) fn alltoallv(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
+    /// With more peers than this, allocating their lists is lost in the rest.
+    const FEW: usize = 32;
+    let mut rooms = [const { [const { MaybeUninit::uninit() }; FEW] }; 2];
+    let ([outgoing, incoming], peers) = (&mut rooms, comm.peer_count());
+    // SAFETY: the arrays have an element for each peer, and a blocking call ends before the lists do.
+    unsafe {
+        if matches!(form, Form::Blocking)
+            && peers <= FEW
+            && let Some(input) = send.plain_buffers(&mut outgoing[..peers])
+            && let Some(output) = receive.plain_buffers(&mut incoming[..peers])
+        {
+            let call = Call::alltoall(Some(collective::Blocks::borrowed(input)), collective::Blocks::borrowed(output));
+            return comm.team().run_once(call);
+        }
+    }
+    movement::alltoallv(send, receive, comm, form)
 }
 
 #[inline(always)]
