@@ -111,7 +111,7 @@ impl Engine {
 
     /// Ends the job over a failure that no call can be told of.
     #[cold]
-    pub(crate) fn fail(&self, error: &Error) -> ! {
+    pub fn fail(&self, error: &Error) -> ! {
         self.client.abort(1, &format!("Tutti: rank {} cannot go on: {error}", self.client.rank()))
     }
 
@@ -134,8 +134,9 @@ impl Engine {
         &self.rivalry
     }
 
+    /// Keeps waiters awake for a while: a future has got on through shared memory.
     #[inline(always)]
-    pub(crate) fn note_activity(&self) {
+    pub fn note_activity(&self) {
         if !self.activity.load(Relaxed) {
             self.activity.store(true, Relaxed);
         }

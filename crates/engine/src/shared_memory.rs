@@ -97,6 +97,34 @@ impl Engine {
         unsafe { self.neighbour(process)?.read(address, local) }
     }
 
+    /// Copies `ranges` of the private memory of `process`, each an address and a length, one after another to `to`.
+    ///
+    /// # Safety
+    /// `to` may be written for their total length.
+    pub unsafe fn gather_remote(
+        &self,
+        process: Process,
+        ranges: impl Iterator<Item = (usize, usize)>,
+        to: *mut u8,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { self.neighbour(process)?.gather(ranges, to) }
+    }
+
+    /// The inverse of [`Engine::gather_remote`].
+    ///
+    /// # Safety
+    /// `from` may be read for the ranges' total length, and `process` has offered them to be written.
+    pub unsafe fn scatter_remote(
+        &self,
+        process: Process,
+        ranges: impl Iterator<Item = (usize, usize)>,
+        from: *const u8,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { self.neighbour(process)?.scatter(ranges, from) }
+    }
+
     /// Copies the `local` ranges into the private memory of `process`, from `address` on.
     ///
     /// # Safety

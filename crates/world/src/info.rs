@@ -53,6 +53,14 @@ impl Info {
         self.position(key.as_ref()).map(|index| &*self.entries[index].1)
     }
 
+    /// What `mpi_minimum_memory_alignment` asks of new memory, or else 1.
+    pub fn memory_alignment(&self) -> Result<usize> {
+        const KEY: &str = "mpi_minimum_memory_alignment";
+        let wanted = self.text(KEY).unwrap_or("1");
+        let alignment = wanted.parse().ok().filter(|alignment: &usize| alignment.is_power_of_two());
+        alignment.ok_or_else(|| error!(InfoValue, "{KEY} is {wanted:?}; give a power of two"))
+    }
+
     /// The value of `key` without the spaces around it, if it is text.
     pub fn text(&self, key: &str) -> Option<&str> {
         Some(self.get(key)?.to_str()?.trim())

@@ -10,6 +10,7 @@ pub(crate) mod environment;
 pub(crate) mod errors;
 pub(crate) mod info;
 pub(crate) mod interfaces;
+pub(crate) mod one_sided;
 pub(crate) mod operations;
 pub(crate) mod point_to_point;
 pub(crate) mod requests;

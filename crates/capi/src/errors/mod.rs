@@ -42,6 +42,7 @@ impl Culprit {
                 let followed = || comm_world().filter(|_| !comm.is_predefined())?.errhandler();
                 comm.errhandler().or_else(followed).unwrap_or_else(HeldErrhandler::fatal)
             }),
+            ObjectKind::Win => of::<crate::objects::Window>(self.handle, flavor),
             ObjectKind::Session => of::<Session>(self.handle, flavor),
             ObjectKind::Errhandler => Object::find(self.handle, flavor).map(HeldErrhandler::hold),
             _ => None,

@@ -3,7 +3,7 @@
 use super::{Argument, refusal};
 use crate::Word;
 use crate::constants::{MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_PROC_NULL, MPI_ROOT};
-use crate::objects::Comm;
+use crate::objects::{Comm, Win};
 use tutti_base::{Class, Error, Result};
 use tutti_world::Source;
 
@@ -30,6 +30,27 @@ pub fn destination(argument: Argument, comm: &Comm) -> Result<Option<usize>> {
         }
         rank => Ok(rank),
     }
+}
+
+/// A rank of a window, or None for `MPI_PROC_NULL`.
+#[inline]
+pub fn target(argument: Argument, win: &Win) -> Result<Option<usize>> {
+    let rank = Some(argument.word as usize).filter(|&rank| rank < win.size());
+    if rank.is_none() && !argument.is(MPI_PROC_NULL) {
+        return Err(no_such_target(argument.name, argument.word, win.size()));
+    }
+    Ok(rank)
+}
+
+#[cold]
+#[inline(never)]
+fn no_such_target(name: &str, rank: Word, size: usize) -> Error {
+    let last = size - 1;
+    refusal(
+        name,
+        Class::Rank,
+        format_args!("the window has no rank {rank}; give one from 0 to {last}, or MPI_PROC_NULL"),
+    )
 }
 
 /// A rank to receive from.

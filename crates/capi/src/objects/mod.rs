@@ -6,6 +6,7 @@ mod object;
 mod operation;
 mod predefined;
 mod table;
+mod window;
 mod world;
 
 pub use errhandler::{Errhandler, ErrhandlerCallback, HeldErrhandler};
@@ -14,6 +15,7 @@ pub use object::{Managed, Object, ObjectKind};
 pub use operation::{Op, UserCallback};
 pub use predefined::{SharedInfo, Type, predefined_type};
 pub use table::{Table, lock};
+pub use window::{Win, Window};
 pub use world::{Comm, comm_self, comm_with_context, comm_world};
 pub(crate) use world::{install_world, remove_world};
 

@@ -43,6 +43,12 @@ impl Context {
         Self(mix(mix(self.0, owner), sequence) & HASH | self.0 & !HASH)
     }
 
+    /// A context of the same ancestry, on the lane of `other`.
+    #[must_use]
+    pub fn on_lane_of(self, other: Self) -> Self {
+        Self(self.0 & !LANE | other.0 & LANE)
+    }
+
     /// The sibling that carries the messages of collectives.
     #[inline]
     #[must_use]

@@ -25,6 +25,13 @@ pub struct Neighbour {
 
 type CrossMemoryCall = unsafe extern "C" fn(i32, *const libc::iovec, u64, *const libc::iovec, u64, u64) -> isize;
 
+/// Whose memory is scattered in a copy. The other's is one stretch.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Local,
+    Remote,
+}
+
 impl Neighbour {
     pub(super) fn new(segment: Arc<Segment>, index: usize) -> Self {
         // SAFETY: the desk lies in the segment, which this struct keeps mapped, and is lent only along with it.
@@ -113,7 +120,7 @@ impl Neighbour {
     /// The local ranges may be written.
     pub unsafe fn read(&self, address: usize, local: impl IntoIterator<Item = (*mut u8, usize)>) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { self.copy(libc::process_vm_readv, address, local.into_iter()) }
+        unsafe { self.copy(libc::process_vm_readv, address, local.into_iter(), Side::Local) }
     }
 
     /// Copies the `local` ranges into its private memory from `address` on.
@@ -122,36 +129,60 @@ impl Neighbour {
     /// The local ranges may be read, and the neighbour has offered its range to be written.
     pub unsafe fn write(&self, address: usize, local: impl IntoIterator<Item = (*mut u8, usize)>) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { self.copy(libc::process_vm_writev, address, local.into_iter()) }
+        unsafe { self.copy(libc::process_vm_writev, address, local.into_iter(), Side::Local) }
+    }
+
+    /// Copies the `remote` ranges of its private memory, one after another, to `local`.
+    ///
+    /// # Safety
+    /// `local` may be written for their total length.
+    pub unsafe fn gather(&self, remote: impl Iterator<Item = (usize, usize)>, local: *mut u8) -> Result<()> {
+        let remote = remote.map(|(address, length)| (address as *mut u8, length));
+        // SAFETY: as the caller promises.
+        unsafe { self.copy(libc::process_vm_readv, local as usize, remote, Side::Remote) }
+    }
+
+    /// Fills the `remote` ranges of its private memory, one after another, from `local`.
+    ///
+    /// # Safety
+    /// `local` may be read for their total length, and the neighbour has offered the ranges to be written.
+    pub unsafe fn scatter(&self, remote: impl Iterator<Item = (usize, usize)>, local: *const u8) -> Result<()> {
+        let remote = remote.map(|(address, length)| (address as *mut u8, length));
+        // SAFETY: as the caller promises.
+        unsafe { self.copy(libc::process_vm_writev, local as usize, remote, Side::Remote) }
     }
 
     unsafe fn copy(
         &self,
         call: CrossMemoryCall,
         mut address: usize,
-        local: impl Iterator<Item = (*mut u8, usize)>,
+        scattered: impl Iterator<Item = (*mut u8, usize)>,
+        side: Side,
     ) -> Result<()> {
         // The kernel moves under 2 GiB in a call.
         const LONGEST: usize = 1 << 20;
         let range = |start: *mut u8, iov_len| libc::iovec { iov_base: start.cast(), iov_len };
-        let mut ranges = local.flat_map(|(start, length)| {
+        let mut ranges = scattered.flat_map(|(start, length)| {
             (0..length).step_by(LONGEST).map(move |at| range(start.wrapping_add(at), LONGEST.min(length - at)))
         });
         let process = self.desk.process_id.load(Relaxed) as i32;
         loop {
             let batch: Vec<_> = ranges.by_ref().take(MOST_RANGES).collect();
-            let remote = range(address as *mut u8, batch.iter().map(|range| range.iov_len).sum());
+            let whole = range(address as *mut u8, batch.iter().map(|range| range.iov_len).sum());
             if batch.is_empty() {
                 return Ok(());
             }
-            // SAFETY: the caller vouches for the local ranges, and the kernel checks the remote one.
-            let moved = unsafe { call(process, batch.as_ptr(), batch.len() as u64, &remote, 1, 0) };
+            let (many, one) = (&batch[..], std::slice::from_ref(&whole));
+            let (local, remote) = if side == Side::Local { (many, one) } else { (one, many) };
+            // SAFETY: the caller vouches for the local ranges, and the kernel checks the remote ones.
+            let moved =
+                unsafe { call(process, local.as_ptr(), local.len() as _, remote.as_ptr(), remote.len() as _, 0) };
             let cause = std::io::Error::last_os_error();
             if moved < 0 && cause.raw_os_error() != Some(libc::EFAULT) {
                 return Err(system_error("copy between two processes", cause));
             }
-            ensure!(moved as usize == remote.iov_len, Buffer, "a buffer is shorter than its count and datatype say");
-            address += remote.iov_len;
+            ensure!(moved as usize == whole.iov_len, Buffer, "a buffer is shorter than its count and datatype say");
+            address += whole.iov_len;
         }
     }
 }

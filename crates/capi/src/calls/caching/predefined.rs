@@ -66,3 +66,9 @@ fn values(comm: &Comm, flavor: Flavor) -> [(Constant, Option<i32>); 6] {
         (MPI_APPNUM, client.app_number().map(|number| number as i32)),
     ]
 }
+
+impl HasAttributes for Window {
+    fn predefined_attribute(win: &Win, key: i32, flavor: Flavor) -> Option<Option<Attribute>> {
+        win.attribute(key, flavor).map(Some)
+    }
+}

@@ -5,7 +5,7 @@ use crate::prelude::*;
 use tutti_world::RankRange;
 
 /// Stores the handle of `group`, which is `MPI_GROUP_EMPTY` if it has no members.
-pub(super) fn deliver_group(call: &Call, group: Group, handle: New<Group>) -> Result<()> {
+pub(in crate::calls) fn deliver_group(call: &Call, group: Group, handle: New<Group>) -> Result<()> {
     match Group::predefined(MPI_GROUP_EMPTY.word(call.flavor()), call.flavor()).filter(|_| group.is_empty()) {
         Some(empty) => handle.set(empty),
         None => drop(handle.create(group)?),

@@ -6,15 +6,11 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use tutti_engine::SharedBlock;
 
-const ALIGNMENT_KEY: &str = "mpi_minimum_memory_alignment";
-
 /// By the address that the user has.
 static BLOCKS: Mutex<BTreeMap<usize, SharedBlock>> = Mutex::new(BTreeMap::new());
 
 pub(crate) fn alloc_mem(size: usize, info: Option<&Info>, base: Out<*mut u8>) -> Result<()> {
-    let wanted = info.and_then(|info| info.text(ALIGNMENT_KEY)).unwrap_or("1");
-    let alignment = wanted.trim().parse().ok().filter(|alignment: &usize| alignment.is_power_of_two());
-    let alignment = alignment.ok_or_else(|| error!(InfoValue, "{ALIGNMENT_KEY} is {wanted:?}; give a power of two"))?;
+    let alignment = info.map_or(Ok(1), Info::memory_alignment)?;
     let block = engine()?.allocate_shared_unzeroed(size.saturating_add(alignment - 1))?;
     let start = block.pointer().map_addr(|address| address.next_multiple_of(alignment));
     lock(&BLOCKS).insert(start.addr(), block);

@@ -1,0 +1,5 @@
+//! One-sided communication.
+
+pub(crate) mod epochs;
+pub(crate) mod operations;
+pub(crate) mod windows;
