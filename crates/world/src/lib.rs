@@ -2,6 +2,7 @@
 
 mod attribute;
 mod communicator;
+mod dynamic;
 mod group;
 mod hardware;
 mod info;
@@ -11,6 +12,7 @@ mod topology;
 
 pub use attribute::{AttributeKey, Attributes};
 pub use communicator::{Communicator, SplitType};
+pub use dynamic::{Program, close_port, open_port};
 pub use group::{Group, Likeness, RankRange};
 pub use hardware::{Resource, hardware_info};
 pub use info::Info;

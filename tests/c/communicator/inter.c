@@ -45,7 +45,7 @@ int main(void) {
 
     /* A leader's mistake reaches its whole group, which would otherwise wait for ever. */
     MPI_Comm_set_errhandler(side, MPI_ERRORS_RETURN);
-    CHECK_CLASS(MPI_Intercomm_create(side, leader, WORLD, size, 0, &made), is_leader ? MPI_ERR_RANK : MPI_ERR_OTHER);
+    CHECK_CLASS(MPI_Intercomm_create(side, leader, WORLD, size, 0, &made), MPI_ERR_RANK);
     CHECK_CLASS(MPI_Intercomm_create(side, local.count, WORLD, 0, 0, &made), MPI_ERR_RANK);
     check_sides(inter, local, remote), check_comm(side, local);
     return finish();

@@ -6,6 +6,7 @@ pub(crate) mod caching;
 pub(crate) mod collectives;
 pub(crate) mod communicators;
 pub(crate) mod datatypes;
+pub(crate) mod dynamic;
 pub(crate) mod environment;
 pub(crate) mod errors;
 pub(crate) mod info;

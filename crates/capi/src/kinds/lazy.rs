@@ -2,7 +2,8 @@
 
 use super::{Argument, Counts, Integers};
 use crate::Word;
-use crate::objects::{Managed, Object, Type};
+use crate::objects::{Managed, Object, ObjectKind, Type};
+use std::ffi::{OsStr, OsString};
 use tutti_base::{Class, Result};
 use tutti_world::Info;
 
@@ -63,6 +64,37 @@ impl Lazy {
     pub unsafe fn string<'a>(self) -> Result<&'a str> {
         // SAFETY: the caller's.
         unsafe { super::string(self.0) }
+    }
+
+    /// It as a string of any bytes.
+    pub unsafe fn text<'a>(self) -> Result<&'a OsStr> {
+        // SAFETY: the caller's.
+        unsafe { super::text(self.0, Class::Arg) }
+    }
+
+    /// It as a list of strings that ends in a null pointer, or as NULL for none.
+    pub unsafe fn texts(self) -> Result<Vec<OsString>> {
+        let first = self.0.word as *const Word;
+        // SAFETY: the caller's, for the list and for each string.
+        unsafe {
+            let count = (0..).take_while(|&index| !first.is_null() && first.add(index).read() != 0).count();
+            Ok(super::arguments(self.0, count)?.into_iter().map(OsString::from).collect())
+        }
+    }
+
+    /// It as an array of pointers.
+    pub unsafe fn pointers(self, length: usize) -> Result<Vec<Self>> {
+        // SAFETY: the caller's.
+        Ok(unsafe { self.slice(length) }?.iter().map(|&word| Self(self.0.with(word))).collect())
+    }
+
+    /// It as an array of handles, which may be null ones.
+    pub unsafe fn handles(self, kind: ObjectKind, length: usize) -> Result<Vec<Self>> {
+        // SAFETY: the caller's, and each index is within the array.
+        unsafe {
+            let first = super::HandleCell::array(self.0, kind, length)?;
+            Ok((0..length).map(|index| Self(self.0.with(first.add(index).get()))).collect())
+        }
     }
 
     /// It as an array to read.

@@ -4,7 +4,7 @@ use super::subgroup::fresh_context;
 use super::{Communicator, Link, roster};
 use crate::Group;
 use crate::group::member;
-use tutti_base::{Result, ensure, error};
+use tutti_base::{Class, Error, Result, ensure, error};
 use tutti_collective::Root;
 use tutti_engine::{Context, Members};
 
@@ -58,21 +58,32 @@ impl Communicator {
                 answer
             });
         }
-        // A length of 0 tells the others that the leader failed.
-        let mut length = [outcome.as_ref().map_or(0, Vec::len)];
-        self.team.broadcast(&mut length, Root::Rank(leader))?;
-        let mut answer = outcome?;
-        ensure!(
-            length[0] > 0,
-            Other,
-            "the local leader, rank {leader}, could not reach the other group; see its error"
-        );
-        answer.resize(length[0], 0);
-        self.team.broadcast(&mut answer, Root::Rank(leader))?;
-        let (remote, context) = (roster::decode(&answer[..length[0] - 1])?, Context::from_bits(answer[length[0] - 1]));
+        let answer = self.share(leader, outcome)?;
+        let (&context, remote) = answer.split_last().ok_or_else(|| error!(Intern, "the other leader sent nothing"))?;
+        let (remote, context) = (roster::decode(remote)?, Context::from_bits(context));
         let overlap = remote.iter().any(|process| self.members().rank_of(process).is_some());
         ensure!(!overlap, Comm, "the local and remote groups share a process; give disjoint groups");
         Ok(Self::with_rank(self.session(), context, self.members().clone(), self.rank(), Some(remote)))
+    }
+
+    /// Gives every member the leader's `outcome`, be it words or an error.
+    fn share(&self, leader: usize, outcome: Result<Vec<u64>>) -> Result<Vec<u64>> {
+        let root = Root::Rank(leader);
+        let mut complaint = outcome.as_ref().err().map(Error::to_string).unwrap_or_default().into_bytes();
+        let mut header = outcome
+            .as_ref()
+            .map_or_else(|error| [error.class() as usize, complaint.len()], |words| [usize::MAX, words.len()]);
+        self.team.broadcast(&mut header, root)?;
+        let [class, length] = header;
+        if let Some(&class) = Class::ALL.get(class) {
+            complaint.resize(length, 0);
+            self.team.broadcast(&mut complaint, root)?;
+            let complaint = String::from_utf8_lossy(&complaint);
+            return outcome.and(Err(Error::new(class, format_args!("at rank {leader}: {complaint}"))));
+        }
+        let mut words = outcome?;
+        words.resize(length, 0);
+        self.team.broadcast(&mut words, root).map(|()| words)
     }
 
     fn check_remote_leader(&self, peers: &Members, remote_leader: usize) -> Result<()> {

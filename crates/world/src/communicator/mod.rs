@@ -12,6 +12,7 @@ mod subgroup;
 
 pub(crate) use link::Link;
 pub use split::SplitType;
+pub(crate) use subgroup::fresh_context;
 
 use crate::group::member;
 use crate::topology::Attached;

@@ -55,7 +55,7 @@ impl Communicator {
 }
 
 /// A context that no other call, in any process, gives.
-pub(super) fn fresh_context(engine: &Engine) -> Context {
+pub(crate) fn fresh_context(engine: &Engine) -> Context {
     static MADE: AtomicU64 = AtomicU64::new(0);
     engine.world_context().derive(1 << 62 | MADE.fetch_add(1, Ordering::Relaxed), engine.me().index() as u64)
 }

@@ -24,7 +24,7 @@ struct WorldModel {
 static MODEL: OnceLock<WorldModel> = OnceLock::new();
 
 /// The session that `MPI_Init` opened, if it was called.
-pub(super) fn world_session() -> Option<&'static Session> {
+pub(in crate::calls) fn world_session() -> Option<&'static Session> {
     MODEL.get().map(|model| &model.session)
 }
 
@@ -46,6 +46,7 @@ fn start(level: ThreadLevel) -> Result<()> {
     ensure!(MODEL.get().is_none(), Other, "MPI was initialized before; ask MPI_Initialized first, or use sessions");
     let session = Session::new(level)?;
     let (world, alone) = session.predefined_communicators()?;
+    crate::calls::dynamic::spawn::meet_parents(&world)?;
     // SAFETY: a process gets the predefined communicators only once.
     unsafe { install_world(world, alone) };
     lifecycle::open();

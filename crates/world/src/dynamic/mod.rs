@@ -1,0 +1,29 @@
+//! Meeting processes of other jobs: ports, spawning, and joining over a user's socket.
+//!
+//! In each case two leaders trade their groups over a stream socket. Messages then travel as any others do.
+
+mod port;
+mod spawn;
+mod stream;
+
+pub use port::{close_port, open_port};
+pub use tutti_bootstrap::Program;
+
+use crate::communicator::fresh_context;
+use crate::{Communicator, ProcessSet, Session};
+use std::os::fd::BorrowedFd;
+use stream::{Stream, while_progressing};
+use tutti_base::{Result, error};
+
+impl Session {
+    /// The intercommunicator of this process and the one at the other end of `socket`, which calls this too. The
+    /// socket stays open, with nothing left in it.
+    pub fn join(&self, socket: BorrowedFd<'_>) -> Result<Communicator> {
+        let engine = self.engine();
+        let alone = Communicator::new(self, fresh_context(engine), ProcessSet::Myself.members(engine), None)?;
+        // An offer of one process is too short to block, so both sides may write first.
+        let trade = |offer: &[u64]| Stream(socket).send(offer).and_then(|()| Stream(socket).receive());
+        let refusal = |cause| error!(Arg, "fd: {cause}; give a connected stream socket whose peer calls MPI_Comm_join");
+        alone.join(0, |offer| while_progressing(engine, || trade(offer).map_err(refusal)))
+    }
+}
