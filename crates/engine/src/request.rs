@@ -155,7 +155,7 @@ impl Engine {
         if request != Request::COMPLETE {
             let protocol = &mut self.enter(request.lane()).protocol;
             protocol.slots.find(request).ok_or_else(unknown)?;
-            protocol.cancel(request.slot());
+            protocol.cancel(request.slot(), self.me());
         }
         self.wake_threads();
         Ok(())

@@ -71,8 +71,10 @@ impl PartitionedReceive {
         ensure!(!shared.is_active.load(Acquire), Request, "the partitioned receive is still active; complete it first");
         let round = shared.round.load(Relaxed).wrapping_add(1);
         shared.round.store(round, Relaxed);
+        // The standard's partitions are empty only if all are, and then they arrive with the end of the round.
+        let least = usize::from(shared.partitions.ends().is_none());
         for (index, missing) in shared.missing.iter().enumerate() {
-            missing.store(shared.partitions.bytes(index..index + 1).len(), Relaxed);
+            missing.store(shared.partitions.bytes(index..index + 1).len().max(least), Relaxed);
         }
         shared.is_active.store(true, Release);
         engine.spawn_with_status(envelope.context, async move {
