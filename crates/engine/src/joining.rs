@@ -24,7 +24,7 @@ fn port_key(rank: usize) -> String {
 
 /// The name of the host that `rank` runs, and whether that rank is threaded.
 fn read_host(client: &Client, rank: usize) -> Result<(u64, bool)> {
-    let card = client.get(&host_key(rank))?;
+    let card = client.get_from(rank, &host_key(rank))?;
     let parsed = card.split_once(' ').and_then(|(name, threaded)| name.parse().ok().zip(threaded.parse().ok()));
     parsed.ok_or_else(|| error!(Other, "the launcher garbled the address of rank {rank}: {card:?}"))
 }
@@ -82,7 +82,7 @@ impl Directory for Processes {
     fn card(&self, peer: usize) -> Result<Option<(String, bool)>> {
         let engine = engine();
         let is_here = engine.node_of(Process::from_index(peer)) == engine.node_of(engine.me());
-        (peer < engine.job_size()).then(|| Ok((engine.client().get(&port_key(peer))?, is_here))).transpose()
+        (peer < engine.job_size()).then(|| Ok((engine.client().get_from(peer, &port_key(peer))?, is_here))).transpose()
     }
 
     fn fail(&self, error: &Error) -> ! {

@@ -159,8 +159,13 @@ impl Client {
         }
     }
 
-    /// What a rank [`put`](Client::put) under `key`. It costs a round trip to the launcher.
+    /// What rank 0, or the parent of a spawned job, stored under `key`.
     pub fn get(&self, key: &str) -> Result<String> {
+        self.get_from(0, key)
+    }
+
+    /// What `rank` [`put`](Client::put) under `key`. It costs a round trip to the launcher.
+    pub fn get_from(&self, rank: usize, key: &str) -> Result<String> {
         let word = match &self.store {
             Store::Own(store) => lock(store).get(&escape(key)).cloned(),
             Store::Pmi => {
@@ -168,9 +173,9 @@ impl Client {
                 let reply = self.connection.wait().exchange(&[request])?;
                 reply.field("value").ok().filter(|_| reply.refusal().is_none())
             }
-            Store::Pmix(pmix) => pmix.get(&escape(key)),
+            Store::Pmix(pmix) => pmix.get(rank, &escape(key)),
         };
-        let word = word.ok_or_else(|| error!(Other, "no rank of this job has stored {key:?}"))?;
+        let word = word.ok_or_else(|| error!(Other, "rank {rank} of this job has not stored {key:?}"))?;
         Ok(String::from_utf8_lossy(&unescape(&word)).into_owned())
     }
 

@@ -9,8 +9,7 @@ use std::ptr::{null, null_mut};
 use tutti_base::{Result, ensure, error, settings};
 
 const SONAME: &str = "libpmix.so.2";
-/// As a rank: whichever has the key, and the job as a whole.
-const ANY_RANK: u32 = u32::MAX;
+/// As a rank: the job as a whole.
 const WHOLE_JOB: u32 = u32::MAX - 1;
 const GLOBAL_SCOPE: u8 = 3;
 const BOOL: u16 = 1;
@@ -149,7 +148,7 @@ impl Pmix {
         self.functions.check("PMIx_Put", unsafe { (self.functions.put)(GLOBAL_SCOPE, key.as_ptr(), &raw mut value) })
     }
 
-    /// Brings every rank's entries to every node, since a later `get` does not say whose entry it wants.
+    /// Brings every rank's entries to every node, so that a `get` never waits for a rank that has not stored one.
     pub fn barrier(&self) -> Result<()> {
         let collect = Info::flag("pmix.collect");
         // SAFETY: no list of processes means the whole job, and there is one `Info`.
@@ -159,8 +158,8 @@ impl Pmix {
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<String> {
-        self.fetch(ANY_RANK, key)
+    pub fn get(&self, rank: usize, key: &str) -> Option<String> {
+        self.fetch(rank as u32, key)
     }
 
     fn number(&self, rank: u32, key: &str) -> Option<usize> {

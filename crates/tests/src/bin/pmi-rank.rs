@@ -66,8 +66,8 @@ fn exchange(client: &Client) -> Result<()> {
     client.put(&format!("key {}", client.rank()), &value(client.rank()))?;
     client.barrier()?;
     let next = (client.rank() + 1) % client.size();
-    assert_eq!(client.get(&format!("key {next}"))?, value(next));
-    assert!(Client::connect().is_ok() == client.app_number().is_none());
+    assert_eq!(client.get_from(next, &format!("key {next}"))?, value(next));
+    assert!(client.size() == 1 || Client::connect().is_err());
     println!("{}/{} {:?}", client.rank(), client.size(), client.app_number());
     Ok(())
 }

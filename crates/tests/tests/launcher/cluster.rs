@@ -33,10 +33,11 @@ fn after(mishap: &str) -> Option<Outcome> {
 fn four_hosts_run_a_job_over_ssh() {
     let script = r#"export TUTTI_LAUNCH_FANOUT=2
         mpiexec -hosts "$HOSTS" -ppn 2 "$0" exchange | wc -l
+        mpiexec -hosts "$HOSTS" -ppn 2 "$1" 20 | grep -o correct
         ODD='$(a) "b' mpiexec -l -hosts "$HOSTS" sh -c 'echo "$(hostname) $ODD $0"' "';\`" | sort"#;
     let Some(outcome) = within("with-hosts", script) else { return };
     let lines = (0..4).map(|rank| format!("[{rank}] host{} $(a) \"b ';`\n", rank + 1));
-    assert_eq!(outcome.succeeds().output, format!("8\n{}", String::from_iter(lines)));
+    assert_eq!(outcome.succeeds().output, format!("8\ncorrect\n{}", String::from_iter(lines)));
 }
 
 #[test]
