@@ -14,6 +14,7 @@ static EVER_OPENED: AtomicBool = AtomicBool::new(false);
 pub(crate) fn open() {
     OPEN.fetch_add(1, Relaxed);
     EVER_OPENED.store(true, Relaxed);
+    Engine::name_contexts_with(crate::objects::name_context);
 }
 
 /// Undoes [`open`].

@@ -18,6 +18,7 @@ mod progress;
 mod protocol;
 mod request;
 mod shared_memory;
+mod vigil;
 mod waiting;
 
 pub use engine::Engine;

@@ -209,7 +209,7 @@ impl Engine {
     #[inline(always)]
     pub fn block_on<T>(&self, context: Context, future: impl Future<Output = T>) -> T {
         let mut future = std::pin::pin!(future);
-        self.wait_until(context.lane(), || {
+        self.wait_within(context.lane(), Some(context), || {
             match future.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
                 Poll::Ready(value) => Some(value),
                 Poll::Pending => None,

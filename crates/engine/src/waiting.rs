@@ -1,6 +1,7 @@
 //! Waiting: spin while the core is ours, hand it over when it is not, and sleep in the end.
 
-use crate::Engine;
+use crate::vigil::Vigil;
+use crate::{Context, Engine};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -57,12 +58,24 @@ struct Waiter<'a> {
     idle_since: Option<Instant>,
     /// The announcement of a sleep that the next step takes, and its limit.
     drowsy: Option<(Sleeper<'a>, Duration)>,
+    /// The context of the collective that it waits in, if it does.
+    collective: Option<Context>,
+    vigil: Option<Box<Vigil>>,
 }
 
 impl<'a> Waiter<'a> {
     #[inline(always)]
     fn new(engine: &'a Engine, lane: usize, is_background: bool) -> Self {
-        Self { engine, lane, is_background, idle_steps: 0, idle_since: None, drowsy: None }
+        Self {
+            engine,
+            lane,
+            is_background,
+            idle_steps: 0,
+            idle_since: None,
+            drowsy: None,
+            collective: None,
+            vigil: None,
+        }
     }
 
     #[inline(always)]
@@ -89,9 +102,12 @@ impl<'a> Waiter<'a> {
     fn rest(&mut self) {
         if let Some((sleeper, limit)) = self.drowsy.take() {
             if !sleeper.sleep(limit) {
+                if !self.is_background {
+                    Vigil::keep(&mut self.vigil, self.collective);
+                }
                 return self.announce_sleep(true);
             }
-            (self.idle_steps, self.idle_since) = (0, None);
+            (self.idle_steps, self.idle_since, self.vigil) = (0, None, None);
             self.poll();
             // The program was quicker, and so is inside MPI. Its senders should not pay for more wake-ups meanwhile.
             if self.is_background && self.idle_steps > 0 && !self.engine.take_activity() {
@@ -124,7 +140,7 @@ impl<'a> Waiter<'a> {
         let is_busy = self.engine.progress_everything();
         let is_fenced = for_long && !is_busy && sleeper.fence();
         if is_busy || is_fenced && self.engine.progress_everything() {
-            (self.idle_steps, self.idle_since) = (0, None);
+            (self.idle_steps, self.idle_since, self.vigil) = (0, None, None);
         } else {
             self.drowsy = Some((sleeper, if is_fenced { LONG_SLEEP } else { NAP }));
         }
@@ -141,11 +157,22 @@ impl Engine {
     /// Makes progress, chiefly on `lane`, until `attempt` gives something. Whoever makes that possible must then
     /// wake this process, as messages and [`Engine::wake`] do.
     #[inline(always)]
-    pub fn wait_until<T>(&self, lane: usize, mut attempt: impl FnMut() -> Option<T>) -> T {
+    pub fn wait_until<T>(&self, lane: usize, attempt: impl FnMut() -> Option<T>) -> T {
+        self.wait_within(lane, None, attempt)
+    }
+
+    /// The same, in the `collective` that has that context. It serves only to describe a deadlock.
+    #[inline(always)]
+    pub(crate) fn wait_within<T>(
+        &self,
+        lane: usize,
+        collective: Option<Context>,
+        mut attempt: impl FnMut() -> Option<T>,
+    ) -> T {
         if let Some(value) = attempt() {
             return value;
         }
-        self.keep_waiting(lane, attempt)
+        self.keep_waiting(lane, collective, attempt)
     }
 
     /// The life of the background thread.
@@ -157,8 +184,8 @@ impl Engine {
     }
 
     #[inline(never)]
-    fn keep_waiting<T>(&self, lane: usize, mut attempt: impl FnMut() -> Option<T>) -> T {
-        let mut waiter = Waiter::new(self, lane, false);
+    fn keep_waiting<T>(&self, lane: usize, collective: Option<Context>, mut attempt: impl FnMut() -> Option<T>) -> T {
+        let mut waiter = Waiter { collective, ..Waiter::new(self, lane, false) };
         loop {
             waiter.step();
             if let Some(value) = attempt() {

@@ -14,6 +14,8 @@ pub(super) struct Connection {
     /// Whether the launcher is Tutti's, and knows its additions to the protocol.
     pub native: bool,
     turn: Mutex<Turn>,
+    /// Held only while writing, which never waits for long.
+    writing: Mutex<()>,
 }
 
 #[derive(Debug, Default)]
@@ -25,7 +27,7 @@ struct Turn {
 
 impl Connection {
     pub fn new(socket: OwnedFd, native: bool) -> Self {
-        Self { socket, native, turn: Mutex::default() }
+        Self { socket, native, turn: Mutex::default(), writing: Mutex::default() }
     }
 
     /// Sends `requests`, and returns the reply to the last, which may be a refusal.
@@ -79,7 +81,7 @@ impl Connection {
     }
 
     fn write(&self, text: &str) -> Result<()> {
-        let mut rest = text.as_bytes();
+        let (_alone, mut rest) = (super::lock(&self.writing), text.as_bytes());
         while !rest.is_empty() {
             rest = &rest[retry_on_intr(|| send(&self.socket, rest, SendFlags::NOSIGNAL)).map_err(lost)?..];
         }

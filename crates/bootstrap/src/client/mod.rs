@@ -10,7 +10,7 @@ mod process;
 mod tests;
 
 use crate::NodeMap;
-use crate::wire::{KEY_LIMIT, Message, VALUE_LIMIT, Welcome, escape, unescape};
+use crate::wire::{Blockage, KEY_LIMIT, Message, VALUE_LIMIT, Welcome, escape, unescape};
 use connection::Connection;
 use discovery::Launcher;
 use handshake::Greeted;
@@ -196,6 +196,19 @@ impl Client {
         let outcome = pmix.reopen();
         process::mark_taken();
         outcome
+    }
+
+    /// Whether there is a launcher that [`report_blockage`](Client::report_blockage) can tell.
+    pub fn hears_of_blockages(&self) -> bool {
+        self.connection.get().is_some_and(|connection| connection.native)
+    }
+
+    /// Says that a thread has long been blocked, or with `None` that one such has resumed.
+    pub fn report_blockage(&self, blockage: Option<&Blockage>) {
+        if let Some(connection) = self.connection.get().filter(|connection| connection.native) {
+            // If the launcher is gone, so is the job.
+            _ = connection.interrupt(&blockage.map_or_else(|| Message::new("resumed"), Blockage::encode).unanswered());
+        }
     }
 
     /// Prints `message`, unless it is empty, and ends the whole job with `code` as its status.

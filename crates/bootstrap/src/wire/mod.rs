@@ -3,7 +3,9 @@
 //! A message is one line, `cmd=NAME key=value ...`, and each request gets one reply. Only a spawn request takes a
 //! line for each field. Tutti's own launcher understands two additions, which save a starting rank all but one of
 //! its round trips: the [`Welcome`] in its environment, and requests marked [`Message::unanswered`].
+//! It also hears of each [`Blockage`].
 
+mod blockage;
 mod decoder;
 mod message;
 mod spawn;
@@ -11,6 +13,7 @@ mod spawn;
 mod tests;
 mod welcome;
 
+pub use blockage::{Blockage, Direction, Operation, Peer, Place, STATUS_SOCKET};
 pub use decoder::Decoder;
 pub use message::{Message, escape, unescape};
 pub use spawn::{Program, Spawn, SpawnCollector};

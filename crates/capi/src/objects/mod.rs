@@ -17,7 +17,7 @@ pub use predefined::{SharedInfo, Type, predefined_type};
 pub use table::{Table, lock};
 pub use window::{Win, Window};
 pub use world::{Comm, comm_self, comm_with_context, comm_world};
-pub(crate) use world::{install_world, remove_world};
+pub(crate) use world::{install_world, name_context, remove_world};
 
 /// The `KIND` and the `table` of an `impl Managed`.
 macro_rules! managed_as {

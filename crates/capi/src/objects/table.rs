@@ -139,15 +139,26 @@ impl<T: Send + Sync> Table<T> {
     /// # Safety
     /// No reference to that object may be used afterwards.
     pub unsafe fn remove(&self, handle: Word) -> Option<T> {
-        // SAFETY: the caller's.
+        let mut spare = lock(&self.spare);
+        // SAFETY: the caller's; and `search` holds the lock.
         let value = unsafe { self.slot(handle)?.take(handle) }?;
-        lock(&self.spare).freed.get_or_insert_default().0.push_back(handle);
+        spare.freed.get_or_insert_default().0.push_back(handle);
         Some(value)
+    }
+
+    /// The first thing that `look` finds in a live object. Other threads may be freeing objects meanwhile.
+    pub fn search<Found>(&self, look: impl FnMut(&T) -> Option<Found>) -> Option<Found> {
+        let spare = lock(&self.spare);
+        self.first(spare.used).find_map(look)
     }
 
     /// Every live object. It takes time in step with their greatest number, so it is for errors and for the end.
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        let slots = (0..lock(&self.spare).used).filter_map(|index| self.slot(index as Word));
+        self.first(lock(&self.spare).used)
+    }
+
+    fn first(&self, count: usize) -> impl Iterator<Item = &T> {
+        let slots = (0..count).filter_map(|index| self.slot(index as Word));
         slots.filter_map(|slot| slot.get(slot.key.load(Acquire)))
     }
 }

@@ -5,7 +5,7 @@ use super::{Managed, Object, managed_as};
 use crate::constants::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_GROUP_EMPTY};
 use crate::{Constant, Flavor, Word};
 use std::sync::OnceLock;
-use tutti_engine::Context;
+use tutti_engine::{Context, Members};
 use tutti_world::{Communicator, Group, Session};
 
 /// A communicator with its handle.
@@ -36,6 +36,15 @@ pub fn comm_with_context(context: Context) -> Option<&'static Comm> {
         .chain(comm_self())
         .chain(Communicator::table().iter())
         .find(|comm| comm.context() == context)
+}
+
+/// The name and the peers of the communicator that has `context`, for the report of a deadlock.
+pub(crate) fn name_context(context: Context) -> Option<(String, Members)> {
+    let describe = |comm: &Comm| {
+        let name = || comm.given_name().unwrap_or_else(|| Communicator::default_name(comm).into());
+        (comm.context() == context).then(|| (name().to_string_lossy().into_owned(), comm.peers().clone()))
+    };
+    comm_world().into_iter().chain(comm_self()).find_map(describe).or_else(|| Communicator::table().search(describe))
 }
 
 /// Makes the two predefined communicators valid.

@@ -37,6 +37,10 @@ impl<T> Unexpected<T> {
         self.recent.len() + self.indexed.len()
     }
 
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+        self.indexed.values().chain(&self.recent).map(|(_, message)| message)
+    }
+
     pub(crate) fn push(&mut self, envelope: Key, message: T) {
         self.recent.push_back((envelope, message));
     }

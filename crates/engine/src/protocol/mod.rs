@@ -24,13 +24,14 @@ pub use receive::Message;
 pub(crate) use receive::take_whole;
 
 use crate::lane::{Kind, Slots};
-use crate::matching::{Posted, Unexpected};
+use crate::matching::{Key, Posted, Unexpected};
 use crate::observation::{Measure, Totals};
 use crate::{Process, Status};
 use peer::Peers;
 use pull::Pulls;
 use ticket::{Ticket, Tickets};
 use tutti_base::Result;
+use tutti_bootstrap::wire::Direction;
 use tutti_datatype::Buffer;
 use tutti_transport::Node;
 
@@ -119,6 +120,16 @@ impl Protocol {
             Measure::OpenRequests => self.slots.iter().filter(|slot| slot.kind != Kind::Free).count() as u64,
             total => self.totals.get(total),
         }
+    }
+
+    /// The sends, receives and unmatched messages, each with the process at its other end if that is known.
+    pub(crate) fn unfinished(&self) -> impl Iterator<Item = (Direction, Key, Option<Process>)> {
+        let pending = self.slots.iter().filter_map(|slot| match slot.kind {
+            Kind::Send => Some((Direction::Send, slot.key, Some(slot.transfer.peer()))),
+            Kind::Receive => Some((Direction::Receive, slot.key, None)),
+            _ => None,
+        });
+        pending.chain(self.unexpected.iter().map(|message| (Direction::Unmatched, message.key, Some(message.from))))
     }
 
     /// Completes a slot that holds no message.

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod ending;
+mod hangs;
 mod hosts;
 mod placement;
 mod services;

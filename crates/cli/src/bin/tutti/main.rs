@@ -2,6 +2,7 @@
 
 mod doctor;
 mod info;
+mod ps;
 mod run;
 mod tune;
 
@@ -28,6 +29,7 @@ fn dispatch(mut arguments: lexopt::Parser, output: &mut dyn Write) -> Result<()>
     match arguments.next()? {
         Some(Value(command)) if command == "info" => info::command(arguments, output),
         Some(Value(command)) if command == "doctor" => doctor::command(arguments, output),
+        Some(Value(command)) if command == "ps" => ps::command(arguments, output),
         Some(Value(command)) if command == "run" => run::command(arguments),
         Some(Value(command)) if command == "tune" => tune::command(arguments, output),
         Some(Short('V') | Long("version")) => Ok(writeln!(output, "{}", info::VERSION)?),

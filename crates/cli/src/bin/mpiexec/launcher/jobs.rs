@@ -10,7 +10,7 @@ use crate::tree::Order;
 use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
 use tutti_bootstrap::NodeMap;
-use tutti_bootstrap::wire::{Decoder, MAPPING_KEY, Message, Spawn, SpawnCollector, Welcome};
+use tutti_bootstrap::wire::{Blockage, Decoder, MAPPING_KEY, Message, Spawn, SpawnCollector, Welcome};
 
 /// How far a rank has come, by what it has told the launcher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,11 +21,12 @@ pub enum Phase {
     Finalized,
 }
 
-/// Requests that have come in part.
+/// Requests that have come in part, and what the rank has said of its blocked threads.
 #[derive(Debug, Default)]
 pub struct Conversation {
     pub decoder: Decoder,
     pub spawn: SpawnCollector,
+    pub blockages: Vec<Blockage>,
 }
 
 #[derive(Debug)]
@@ -62,6 +63,8 @@ pub struct Job {
     pub exited: usize,
     pub first_silent_exit: Option<usize>,
     pub open_streams: usize,
+    /// How many ranks have a blocked thread.
+    pub blocked: usize,
 }
 
 impl Job {
@@ -73,10 +76,15 @@ impl Job {
         self.hosts[self.welcome.nodes.node_of(rank)]
     }
 
+    pub fn end_conversation(&mut self, rank: usize) {
+        self.blocked -= usize::from(!self.ranks[rank].blockages().is_empty());
+        self.ranks[rank].conversation = None;
+    }
+
     /// Says whether it was still running.
     pub fn mark_exited(&mut self, rank: usize) -> bool {
         let was_running = std::mem::take(&mut self.ranks[rank].running);
-        self.ranks[rank].conversation = None;
+        self.end_conversation(rank);
         self.exited += usize::from(was_running);
         was_running
     }
@@ -113,6 +121,7 @@ impl Launcher {
             exited: 0,
             first_silent_exit: None,
             open_streams: size * streams,
+            blocked: 0,
         };
         self.jobs.insert(self.jobs_started, job);
         self.jobs_started += 1;

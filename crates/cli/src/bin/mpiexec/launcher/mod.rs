@@ -2,7 +2,9 @@
 
 mod ending;
 mod exits;
+mod hangs;
 mod jobs;
+mod picture;
 mod requests;
 
 use crate::input::Reader;
@@ -14,11 +16,13 @@ use crate::system;
 use crate::tree::{Event, Node, Order, Setup};
 use anyhow::Result;
 use ending::{Cause, Ending};
+use hangs::Standstill;
 use jobs::{Job, Rank};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::Signal;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::os::unix::net::UnixListener;
 use std::time::{Duration, Instant};
 use tutti_base::settings;
 use tutti_bootstrap::NodeMap;
@@ -44,6 +48,8 @@ pub struct Launcher {
     time_limit: Option<Instant>,
     linger_until: Option<Instant>,
     drained: bool,
+    standstill: Standstill,
+    status_socket: Option<UnixListener>,
     ending: Ending,
 }
 
@@ -95,6 +101,8 @@ impl Launcher {
             time_limit: options.timeout.map(|limit| Instant::now() + limit),
             linger_until: None,
             drained: false,
+            standstill: Standstill::No,
+            status_socket: hangs::open_status_socket(),
             ending: Ending::default(),
             options,
         })
@@ -114,6 +122,7 @@ impl Launcher {
             while let Some(event) = self.node.next_event() {
                 self.on_event(event);
             }
+            self.watch_for_deadlock();
             self.keep_appointments();
             self.retire_jobs();
             self.flush_output();
@@ -161,6 +170,9 @@ impl Launcher {
 
     fn keep_appointments(&mut self) {
         if self.time_limit.take_if(|&mut at| at <= Instant::now()).is_some() {
+            if self.has_blocked_ranks() && !self.ending.has_begun() {
+                self.report_picture("at the time limit:");
+            }
             let seconds = self.options.timeout.unwrap_or_default().as_secs_f64();
             self.ending.begin(Cause::Timeout(format!("the job was ended after its time limit of {seconds} s")));
         }
@@ -203,6 +215,7 @@ impl Launcher {
         let deadlines = [
             self.time_limit,
             self.linger_until,
+            self.standstill.deadline(),
             self.ending.deadline(),
             self.output.deadline(),
             reader.and_then(Reader::deadline),
@@ -210,9 +223,18 @@ impl Launcher {
         let sinks =
             Vec::from_iter(self.output.waiting_sinks().map(|sink| PollFd::from_borrowed_fd(sink, PollFlags::OUT)));
         self.node.set_paused(self.output.is_backed_up());
-        let wake = self.node.wait(reader.and_then(Reader::interest), &sinks, deadlines.into_iter().flatten().min())?;
+        let callers = self.status_socket.as_ref().map(|socket| PollFd::new(socket, PollFlags::IN));
+        let wake = self.node.wait(
+            [reader.and_then(Reader::interest), callers],
+            &sinks,
+            deadlines.into_iter().flatten().min(),
+        )?;
+        let [typed, called] = wake.inputs;
+        if called {
+            self.answer_status();
+        }
 
-        if let Some(reader) = self.reader.as_mut().filter(|_| wake.input)
+        if let Some(reader) = self.reader.as_mut().filter(|_| typed)
             && let Some(text) = reader.read()
         {
             if reader.is_terminal && text.ends_with(b"\n") {

@@ -1,13 +1,14 @@
 //! Answering the ranks' PMI-1 requests.
 
 use super::Launcher;
+use super::hangs::Standstill;
 use super::jobs::Phase;
 use crate::job::{RankId, program_of};
 use crate::tree::Order;
 use anyhow::{Result, bail, ensure};
 use std::collections::btree_map::Entry;
 use tutti_bootstrap::exit_status;
-use tutti_bootstrap::wire::{KEY_LIMIT, Message, VALUE_LIMIT};
+use tutti_bootstrap::wire::{Blockage, KEY_LIMIT, Message, VALUE_LIMIT};
 
 const JOB_NAME_LIMIT: usize = 256;
 
@@ -17,7 +18,7 @@ impl Launcher {
         self.rank(id).conversation().decoder.feed(bytes);
         if let Err(error) = self.answer_all(id) {
             self.fail(id, 1, &format!("made a request that mpiexec cannot serve: {error:#}"));
-            self.rank(id).conversation = None;
+            self.job(id).end_conversation(id.rank);
         }
     }
 
@@ -61,6 +62,15 @@ impl Launcher {
                 let code = request.field("exitcode").unwrap_or(1);
                 self.fail(id, exit_status(code), &format!("aborted the job with code {code}"));
                 return Ok(None);
+            }
+            "blocked" => {
+                job.set_blockage(id.rank, Some(Blockage::decode(request)?));
+                granted
+            }
+            "resumed" => {
+                job.set_blockage(id.rank, None);
+                self.standstill = Standstill::No;
+                granted
             }
             "get_maxes" => granted
                 .with("kvsname_max", JOB_NAME_LIMIT)

@@ -40,6 +40,7 @@ pub struct Options {
     pub mapping: Mapping,
     pub binding: Policy,
     pub report_bindings: bool,
+    pub abort_on_deadlock: bool,
     pub timeout: Option<Duration>,
     pub universe_size: Option<usize>,
 }
@@ -118,6 +119,7 @@ impl<Words: Iterator<Item = OsString>> Parser<Words> {
             "bind-to" => self.options.binding = self.value()?.to_string_lossy().parse()?,
             "report-bindings" => self.options.report_bindings = true,
             "timeout" => self.options.timeout = seconds(&self.value()?)?,
+            "abort-on-deadlock" => self.options.abort_on_deadlock = true,
             "usize" => self.options.universe_size = Some(count(&self.value()?)?),
             "host" | "H" => program.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),
             "hosts" => self.options.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),

@@ -40,7 +40,7 @@ pub fn serve_as_agent() -> Result<u8> {
         std::iter::from_fn(|| node.next_event()).for_each(|event| above.send(&frames::encode(&event)));
         above.flush();
         node.set_paused(paused || above.backlog() > BACKLOG_LIMIT);
-        if node.wait(Some(above.reader()), above.writer().as_slice(), Some(above.deadline()))?.input {
+        if node.wait([Some(above.reader()), None], above.writer().as_slice(), Some(above.deadline()))?.inputs[0] {
             above.fill()?;
         }
     }

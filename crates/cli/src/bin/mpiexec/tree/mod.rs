@@ -40,7 +40,7 @@ pub struct Node {
 /// What ended a [`Node::wait`], other than events.
 #[derive(Default)]
 pub struct Wake {
-    pub input: bool,
+    pub inputs: [bool; 2],
     pub signal: Option<Signal>,
 }
 
@@ -106,10 +106,10 @@ impl Node {
         self.links.values_mut().for_each(|link| link.channel.flush());
     }
 
-    /// Sleeps until there is work here, `input` or one of `others` is ready, or `deadline` comes.
+    /// Sleeps until there is work here, one of the two inputs or of `others` is ready, or `deadline` comes.
     pub fn wait(
         &mut self,
-        input: Option<PollFd<'_>>,
+        [first, second]: [Option<PollFd<'_>>; 2],
         others: &[PollFd<'_>],
         deadline: Option<Instant>,
     ) -> Result<Wake> {
@@ -121,7 +121,7 @@ impl Node {
             deadline.map(|at| Timespec::try_from(at.saturating_duration_since(Instant::now()))).transpose()?;
 
         let [requests, output, feed] = self.host.interests(self.paused);
-        let sources = [requests, output, feed, input, Some(PollFd::new(&self.signals, PollFlags::IN))];
+        let sources = [requests, output, feed, first, second, Some(PollFd::new(&self.signals, PollFlags::IN))];
         let mut watched = Vec::from_iter(sources.iter().flatten().cloned());
         watched.extend(channels().map(|channel| channel.reader()));
         watched.extend(channels().filter_map(|channel| channel.writer()).chain(others.iter().cloned()));
@@ -130,7 +130,7 @@ impl Node {
             outcome => outcome?,
         };
         let mut ready = watched.iter().map(|watched| !watched.revents().is_empty());
-        let [requests, output, feed, input, signal] =
+        let [requests, output, feed, first, second, signal] =
             sources.map(|source| source.is_some() && ready.next() == Some(true));
         let links = Vec::from_iter(self.links.keys().copied().zip(ready));
 
@@ -140,7 +140,7 @@ impl Node {
         if signal.take_if(|signal| *signal == Signal::CHILD).is_some() {
             self.host.reap();
         }
-        Ok(Wake { input, signal })
+        Ok(Wake { inputs: [first, second], signal })
     }
 
     fn listen(&mut self, head: usize, readable: bool) {
