@@ -153,9 +153,12 @@ impl Engine {
     /// Withdraws a send or a receive that has not been matched. Its status says whether that worked.
     pub fn cancel(&self, request: Request) -> Result<()> {
         if request != Request::COMPLETE {
-            let protocol = &mut self.enter(request.lane()).protocol;
-            protocol.slots.find(request).ok_or_else(unknown)?;
-            protocol.cancel(request.slot(), self.me());
+            let mut lane = self.enter(request.lane());
+            lane.protocol.slots.find(request).ok_or_else(unknown)?;
+            let asked = lane.protocol.cancel(request.slot());
+            drop(lane);
+            // Programs expect to know at once what became of a send to themselves.
+            while asked == Some(self.me()) && self.peek(request).is_none() && self.progress(request.lane()) {}
         }
         self.wake_threads();
         Ok(())

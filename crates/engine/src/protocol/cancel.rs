@@ -8,7 +8,8 @@ use crate::{Process, Status};
 const CANCELLED: Status = Status { cancelled: true, ..Status::EMPTY };
 
 impl Protocol {
-    pub(crate) fn cancel(&mut self, index: u32, me: Process) {
+    /// Gives the process whose answer is needed, if one is.
+    pub(crate) fn cancel(&mut self, index: u32) -> Option<Process> {
         let slot = &self.slots[index];
         match (slot.kind, slot.transfer.phase) {
             (Kind::Receive, _) if self.posted.withdraw(slot.key, index) => self.slots.complete(index, CANCELLED),
@@ -18,27 +19,21 @@ impl Protocol {
                 self.slots.complete(index, CANCELLED);
             }
             (Kind::Send, Phase::Offered) => {
-                let peer = slot.transfer.peer();
-                // A process that has probed its own message expects to know at once.
-                if peer == me && self.withdraw_offer(me, index) {
-                    return self.finish_send(index, CANCELLED);
-                }
-                self.peers.notify(peer, wire::about(wire::CANCEL, index, 0), [0; 4]);
+                self.peers.notify(slot.transfer.peer(), wire::about(wire::CANCEL, index, 0), [0; 4]);
+                return Some(slot.transfer.peer());
             }
             _ => {}
         }
+        None
     }
 
     /// An offer that is gone has been matched, and its sender will hear of that.
     pub(super) fn on_cancel(&mut self, from: Process, send: u32) {
-        if self.withdraw_offer(from, send) {
-            self.peers.notify(from, wire::about(wire::CANCELLED, send, 0), [0; 4]);
-        }
-    }
-
-    fn withdraw_offer(&mut self, from: Process, send: u32) -> bool {
         let is_it =
             |message: &super::Message| message.from == from && message.offer.is_some_and(|offer| offer.send == send);
-        self.unexpected.withdraw(is_it).inspect(|message| self.release(message)).is_some()
+        if let Some(message) = self.unexpected.withdraw(is_it) {
+            self.release(&message);
+            self.peers.notify(from, wire::about(wire::CANCELLED, send, 0), [0; 4]);
+        }
     }
 }
