@@ -106,6 +106,12 @@ fn leading_number(file: PathBuf) -> Option<u32> {
     fs::read_to_string(file).ok()?.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
 }
 
+/// A number that only processes under the same running kernel share.
+pub(crate) fn machine_id() -> [u32; 2] {
+    let id = fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    bytemuck::cast(tutti_engine::Context::from_key(&id).to_bits())
+}
+
 /// For each kind of hardware, whether the calling thread is confined to one instance of it.
 pub fn hardware_info() -> Info {
     let mut info = Info::new();

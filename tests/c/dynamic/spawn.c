@@ -15,6 +15,14 @@ static void spawn_grandchild(MPI_Comm family) {
     int own, members;
     MPI_Comm grandchild;
     MPI_Comm_rank(family, &own), MPI_Comm_size(family, &members);
+    MPI_Comm machine;
+    MPI_Info info;
+    int sharing;
+    MPI_Info_create(&info), MPI_Info_set(info, "mpi_hw_resource_type", "Machine");
+    MPI_Comm_split_type(family, MPI_COMM_TYPE_HW_GUIDED, 0, info, &machine), MPI_Comm_size(machine, &sharing);
+    CHECK_EQUAL(sharing, members);
+    MPI_Info_free(&info), MPI_Comm_free(&machine);
+
     int is_root = own == members - 1;
     MPI_Comm_spawn(is_root ? self : NULL, is_root ? (char *[]){"grandchild", NULL} : (char **)1, is_root ? 1 : -1,
                    MPI_INFO_NULL, members - 1, family, &grandchild, MPI_ERRCODES_IGNORE);

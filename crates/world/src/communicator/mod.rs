@@ -197,6 +197,11 @@ impl Communicator {
         Some(Self::with_rank(self.session(), self.context().derive(sequence, salt), local, rank, remote))
     }
 
+    /// Whether all its processes were launched together. Every member finds the same.
+    pub(crate) fn is_one_job(&self) -> bool {
+        self.members().iter().chain(self.peers().iter()).all(|process| process.index() < self.engine().job_size())
+    }
+
     fn next_sequence(&self) -> u64 {
         self.state.children.fetch_add(1, Ordering::Relaxed)
     }

@@ -1,6 +1,7 @@
 //! Splitting a communicator, in one allgather (two for an intercommunicator).
 
 use super::Communicator;
+use crate::hardware::machine_id;
 use crate::{Info, ProcessSet, Resource};
 use bytemuck::{Pod, Zeroable};
 use tutti_base::{Result, ensure};
@@ -68,6 +69,7 @@ struct Placed {
     code: u32,
     key: i32,
     instances: [u32; Resource::ALL.len()],
+    machine: [u32; 2],
 }
 
 /// One value from each process of the local group, and of the remote group if there is one.
@@ -84,10 +86,6 @@ impl<'a, T: Pod> Census<'a, T> {
         let local = parent.local_team().allgather(&[mine])?;
         let remote = if parent.is_inter() { parent.team.allgather(&[mine])? } else { Vec::new() };
         Ok(Self { parent, sequence, local, remote })
-    }
-
-    fn everyone(&self) -> impl Iterator<Item = (Process, &T)> {
-        self.parent.members().iter().zip(&self.local).chain(self.parent.peers().iter().zip(&self.remote))
     }
 
     /// The communicator of the processes that have a key, in the order of their keys and then of their old ranks.
@@ -122,19 +120,20 @@ impl Communicator {
             let needed = kind == Some(SplitType::Unguided) || kind == Some(SplitType::Hardware(resource));
             needed.then(|| resource.instance()).flatten().unwrap_or(NONE)
         });
-        let mine = Placed { code: kind.map_or(NONE, SplitType::code), key, instances };
+        let engine = self.engine();
+        // The launcher's map of nodes covers only one job.
+        let machine = if self.is_one_job() { [engine.node_of(engine.me()) as u32, 0] } else { machine_id() };
+        let mine = Placed { code: kind.map_or(NONE, SplitType::code), key, instances, machine };
         let census = Census::take(self, mine)?;
         let part = |belongs: &dyn Fn(Process, &Placed) -> bool| {
             census.part(|process, other| (other.code == mine.code && belongs(process, other)).then_some(other.key))
         };
-        let engine = self.engine();
-        let together = |resource: Resource, process, other: &Placed| {
-            other.instances[resource as usize] == instances[resource as usize]
-                && engine.node_of(process) == engine.node_of(engine.me())
+        let together = |resource: Resource, other: &Placed| {
+            other.instances[resource as usize] == instances[resource as usize] && other.machine == machine
         };
         let hardware_part = |resource: Resource| {
             let bound = instances[resource as usize] != NONE;
-            let part = part(&|process, other| bound && together(resource, process, other))?;
+            let part = part(&|_, other| bound && together(resource, other))?;
             part.hints().insert(SplitType::RESOURCE_KEY, resource.uri());
             Some(part)
         };
@@ -148,8 +147,8 @@ impl Communicator {
             SplitType::Unguided => {
                 // If any two processes differ, each differs from some other, so all find the same kind.
                 let divides = |&resource: &Resource| {
-                    let mut others = census.everyone().filter(|(_, other)| other.code == mine.code);
-                    others.any(|(process, other)| !together(resource, process, other))
+                    let mut others = census.local.iter().chain(&census.remote).filter(|other| other.code == mine.code);
+                    others.any(|other| !together(resource, other))
                 };
                 hardware_part(Resource::ALL.into_iter().find(divides)?)
             }

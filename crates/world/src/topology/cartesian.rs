@@ -132,7 +132,7 @@ impl Communicator {
     fn grid_members(&self, grid: &Cartesian, reorder: bool) -> Result<Members> {
         let members = self.first_members(grid.size)?;
         let machines = || members.iter().map(|process| self.engine().node_of(process)).collect::<Vec<_>>();
-        let order = reorder.then(|| compact_order(grid, &machines())).flatten();
+        let order = (reorder && self.is_one_job()).then(|| compact_order(grid, &machines())).flatten();
         Ok(order.map_or(members.clone(), |order| order.into_iter().map(|rank| members.get(rank)).collect()))
     }
 
