@@ -2,6 +2,7 @@
 
 use crate::kernel::Stage;
 use crate::{Constructor, Datatype, Layout, Lengths, Unit, copy_bytes};
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use tutti_base::{Error, Result, ensure, error};
 
@@ -13,14 +14,45 @@ const COPY_STAGE: (usize, usize) = (16 << 10, 256 << 10);
 /// Memory to send from or receive into, seen as a stream of packed bytes.
 ///
 /// Whoever makes one vouches for its memory for as long as it or a clone is used, so functions that take one are safe.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Buffer {
     address: *mut u8,
     bytes: usize,
     /// Where this starts in the layout's stream.
     skip: usize,
     /// `None` if memory holds the stream as it is.
-    layout: Option<Arc<Layout>>,
+    layout: Option<HeldLayout>,
+}
+
+/// A reference to a layout that is dropped by value. An `Arc`'s own drop takes its address, which would keep every
+/// buffer out of registers; and copying one in memory stalls until all earlier stores, to other cores too, are done.
+#[derive(Clone, Debug)]
+struct HeldLayout(ManuallyDrop<Arc<Layout>>);
+
+impl std::ops::Deref for HeldLayout {
+    type Target = Layout;
+
+    #[inline(always)]
+    fn deref(&self) -> &Layout {
+        &self.0
+    }
+}
+
+impl Drop for HeldLayout {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release(_: Arc<Layout>) {}
+        // SAFETY: the field is not used again.
+        release(unsafe { ManuallyDrop::take(&mut self.0) });
+    }
+}
+
+impl Clone for Buffer {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self { layout: self.layout.clone(), ..*self }
+    }
 }
 
 // SAFETY: the maker vouches for the memory on every thread, and the layout is immutable.
@@ -77,7 +109,7 @@ impl Buffer {
         let bytes = total(count, layout.size())?;
         Ok(match layout.contiguous_start(bytes) {
             Some(start) => Self { address: address.wrapping_offset(start), bytes, skip: 0, layout: None },
-            None => Self { address, bytes, skip: 0, layout: Some(layout.clone()) },
+            None => Self { address, bytes, skip: 0, layout: Some(HeldLayout(ManuallyDrop::new(layout.clone()))) },
         })
     }
 

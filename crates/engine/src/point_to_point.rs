@@ -36,13 +36,13 @@ impl Engine {
     pub fn finish_send(&self, request: Request) -> Result<()> {
         match request {
             Request::COMPLETE => Ok(()),
-            request => self.wait_out_of_line(request).result().map(drop),
+            request => self.wait_for_send(request),
         }
     }
 
     #[inline(never)]
-    fn wait_out_of_line(&self, request: Request) -> Outcome {
-        self.wait(request)
+    fn wait_for_send(&self, request: Request) -> Result<()> {
+        self.wait(request).result().map(drop)
     }
 
     /// Starts to receive into `buffer`.
@@ -60,13 +60,13 @@ impl Engine {
             if protocol.has_nothing_to_match() {
                 let tries = self.spins().min(protocol.spare_polls());
                 if let Some(status) =
-                    inbound.take_next(from.index(), tries, |frame| take_whole(frame, pattern.into(), buffer))
+                    inbound.take_next(from.index(), tries, #[inline(always)] |frame| take_whole(frame, pattern.into(), buffer))
                 {
                     return Outcome::of(status);
                 }
             }
         }
-        self.receive_by_request(buffer.clone(), pattern.into())
+        self.receive_by_request(buffer.clone(), pattern.into()).rebuilt()
     }
 
     #[inline(never)]

@@ -75,15 +75,25 @@ impl Outcome {
     }
 
     /// A failure to receive anything.
-    #[cold]
+    #[inline(always)]
     pub fn failed(error: Error) -> Self {
         Self { error: Some(error), ..Self::of(Status::EMPTY) }
+    }
+
+    /// Taken apart and rebuilt, so that where a slow path joins a fast one, the fast one stays in registers.
+    #[inline(always)]
+    pub(crate) fn rebuilt(self) -> Self {
+        let Self { status: Status { source, tag, bytes, cancelled }, context, error } = self;
+        Self { status: Status { source, tag, bytes, cancelled }, context, error }
     }
 
     /// The status, unless it failed.
     #[inline(always)]
     pub fn result(self) -> Result<Status> {
-        self.error.map_or(Ok(self.status), Err)
+        match self.error {
+ None => Ok(self.status),
+ Some(error) => Err(error),
+ }
     }
 }
 

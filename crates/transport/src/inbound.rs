@@ -39,10 +39,16 @@ struct Source {
     writer: Option<Arc<Neighbour>>,
 }
 
+#[cold]
+fn wake_writers(node: &Node, writer: Option<&Neighbour>) {
+ writer.map_or_else(|| node.wake_all(), |writer| node.wake(writer));
+}
+
 impl Source {
     #[inline(always)]
     fn take<T>(&mut self, node: &Node, look: impl FnOnce(Frame<'_>) -> Option<T>) -> Option<T> {
-        self.reader.take(look, || self.writer.as_ref().map_or_else(|| node.wake_all(), |writer| node.wake(writer)))
+        let writer = self.writer.as_deref();
+ self.reader.take(look, #[inline(always)] move || wake_writers(node, writer))
     }
 }
 
@@ -80,9 +86,12 @@ impl Inbound {
     ) -> Option<T> {
         let source = self.sources.get_mut(self.source_of.get(peer).map_or(0, |&source| usize::from(source)))?;
         for _ in 0..tries {
-            let mut is_refused = false;
-            let taken = source.take(self.node, |frame| accept(frame).or_else(|| (is_refused = true, None).1));
-            if taken.is_some() || is_refused {
+            let mut has_come = false;
+            let taken = source.take(self.node, #[inline(always)] |frame| {
+ has_come = true;
+ accept(frame)
+ });
+            if has_come {
                 return taken;
             }
             std::hint::spin_loop();

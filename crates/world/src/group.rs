@@ -150,10 +150,13 @@ impl Group {
 }
 
 /// The process of `rank`, which is checked.
+#[inline(always)]
 pub(crate) fn member(members: &Members, rank: usize) -> Result<Process> {
-    let size = members.len();
-    ensure!(rank < size, Rank, "there is no rank {rank} in a group of {size}");
-    Ok(members.get(rank))
+    #[cold]
+    fn no_such(rank: usize, size: usize) -> tutti_base::Error {
+        error!(Rank, "there is no rank {rank} in a group of {size}")
+    }
+    if rank < members.len() { Ok(members.get(rank)) } else { Err(no_such(rank, members.len())) }
 }
 
 /// Those of `members` that are not in `others`.

@@ -153,7 +153,7 @@ impl StatusOut {
     #[inline(always)]
     pub fn report(self, outcome: Outcome) -> Result<()> {
         self.fill(&outcome.status);
-        outcome.error.map_or(Ok(()), Err)
+        outcome.result().map(drop)
     }
 
     /// Makes it the standard's empty status.

@@ -67,7 +67,7 @@ fn store(buffer: &Buffer, offset: usize, payload: &[u8]) -> usize {
 pub(crate) fn take_whole(frame: Frame<'_>, pattern: Key, buffer: &Buffer) -> Option<Status> {
     let (key, payload) = (Key(frame.header.words[0], frame.header.words[1]), frame.payload());
     let fits = frame.header.kind == wire::WHOLE && pattern.takes(key) && payload.len() <= buffer.len();
-    fits.then(|| key.status(store(buffer, 0, payload)))
+    if fits { Some(key.status(store(buffer, 0, payload))) } else { None }
 }
 
 #[cold]

@@ -16,7 +16,8 @@ impl Protocol {
     /// Sends a short message, if it can leave at once.
     #[inline(always)]
     pub(crate) fn try_send_whole(&mut self, buffer: &Buffer, to: Process, key: Key) -> bool {
-        self.peers.known(to).is_some_and(|peer| peer.backlog.is_empty() && peer.outlet.try_post_whole(buffer, key))
+        let Some(peer) = self.peers.known(to) else { return false };
+ peer.backlog.is_empty() && peer.outlet.try_post_whole(buffer, key)
     }
 
     pub(crate) fn start_send(&mut self, mode: Mode, buffer: Buffer, to: Process, key: Key) -> Result<Request> {

@@ -249,7 +249,7 @@ impl Writer {
     pub(crate) fn post_short(&mut self, header: Header, length: usize, fill: impl FnOnce(*mut u8)) -> bool {
         debug_assert!(length <= SHORT_PAYLOAD);
         let Some(place) = self.reserve(0) else { return false };
-        self.publish(place, header, SHORT, length, |rest| fill(rest.cast()));
+        self.publish(place, header, SHORT, length, #[inline(always)] |rest| fill(rest.cast()));
         true
     }
 

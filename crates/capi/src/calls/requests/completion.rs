@@ -73,27 +73,29 @@ impl<'a> Completer<'a> {
         queried.and(slot.inspect(|slot| slot.clear()).map_or(Ok(()), |_| generalised::release(lasting)))
     }
 
-    /// Whether the request is complete.
+    /// Completes one request. A plain one that is over already takes a path with no call in it.
     #[inline(always)]
-    fn one(
-        self,
-        request: RequestHandle,
-        slot: Option<RequestSlot>,
-        status: StatusOut,
-        flag: Option<&Out<bool>>,
-    ) -> Result<()> {
+    fn one(self, slot: RequestSlot, status: StatusOut, flag: Option<&Out<bool>>) -> Result<()> {
+        let request = slot.get()?;
+        if let RequestHandle::Plain(active) = request
+            && let Some(outcome) = self.outcome(active)
+        {
+            flag.inspect(|flag| flag.set(true));
+            return self.settle(RequestHandle::Plain(active), Some(slot), outcome, status);
+        }
+        self.one_pending(request, Some(slot), status, flag)
+    }
+
+    #[inline(never)]
+    fn one_pending(self, request: RequestHandle, slot: Option<RequestSlot>, status: StatusOut, flag: Option<&Out<bool>>) -> Result<()> {
         let Some(active) = request.active() else {
             status.set_empty();
             flag.inspect(|flag| flag.set(true));
             return Ok(());
         };
-        let outcome = self.attempt(
-            active.lane(),
-            #[inline(always)]
-            || self.outcome(active),
-        );
-        flag.inspect(|flag| flag.set(outcome.is_some()));
-        outcome.map_or(Ok(()), |outcome| self.settle(request, slot, outcome, status))
+        let settled = self.attempt(active.lane(), #[inline(always)] || Some(self.settle(request, slot, self.outcome(active)?, status)));
+        flag.inspect(|flag| flag.set(settled.is_some()));
+        settled.unwrap_or(Ok(()))
     }
 
     /// The lane of the first active request, after checking every handle.
@@ -164,7 +166,7 @@ impl<'a> Completer<'a> {
         let mut failures = Failures { statuses, first: None };
         let waiter = if self.manner == Manner::Look { self } else { Self { manner: Manner::Wait, ..self } };
         for (index, slot) in requests.iter().enumerate() {
-            failures.record(index, index, waiter.one(slot.get()?, Some(slot), statuses.get(index), None));
+            failures.record(index, index, waiter.one(slot, statuses.get(index), None));
         }
         failures.result()
     }
@@ -217,12 +219,12 @@ impl Failures {
 
 #[inline(always)]
 pub(crate) fn wait(call: &Call, slot: RequestSlot, status: StatusOut) -> Result<()> {
-    Completer::new(call, Manner::Wait)?.one(slot.get()?, Some(slot), status, None)
+    Completer::new(call, Manner::Wait)?.one(slot, status, None)
 }
 
 #[inline(always)]
 pub(crate) fn test(call: &Call, slot: RequestSlot, flag: Out<bool>, status: StatusOut) -> Result<()> {
-    Completer::new(call, Manner::Test)?.one(slot.get()?, Some(slot), status, Some(&flag))
+    Completer::new(call, Manner::Test)?.one(slot, status, Some(&flag))
 }
 
 pub(crate) fn request_get_status(
@@ -231,7 +233,7 @@ pub(crate) fn request_get_status(
     flag: Out<bool>,
     status: StatusOut,
 ) -> Result<()> {
-    Completer::new(call, Manner::Look)?.one(request, None, status, Some(&flag))
+    Completer::new(call, Manner::Look)?.one_pending(request, None, status, Some(&flag))
 }
 
 #[inline(always)]
