@@ -1,9 +1,13 @@
-//! Makes two `#[test]` functions, one for each ABI, of every C program under `tests/c`.
+//! Makes two `#[test]` functions, one for each ABI, of every C program under `tests/c`, and looks for a GPU.
 
 use std::path::Path;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
+    println!("cargo::rustc-check-cfg=cfg(has_gpu)");
+    if Path::new("/dev/nvidiactl").exists() {
+        println!("cargo::rustc-cfg=has_gpu");
+    }
     let programs = Path::new("../../tests/c");
     println!("cargo::rerun-if-changed={}", programs.display());
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap()).join("programs.rs"), tests_in(programs, "")?)

@@ -4,6 +4,7 @@
 //! is one `async fn` over a small link, which the engine provides in a job and a simulator in tests.
 
 mod call;
+mod device;
 mod hierarchy;
 mod link;
 mod memory;

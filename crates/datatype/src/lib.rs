@@ -4,6 +4,7 @@
 //! knows only where bytes lie. A [`Buffer`] puts a layout at an address and moves any stretch of its packed stream.
 
 mod buffer;
+pub mod device;
 pub mod external32;
 mod kernel;
 pub mod layout;

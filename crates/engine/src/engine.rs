@@ -47,6 +47,8 @@ impl Engine {
         if settings::PROGRESS_THREAD.get() {
             spawn_quietly("tutti-progress", || engine.progress_in_background())?;
         }
+        // Last, since it costs least if no library is loaded after it.
+        tutti_device::install();
         Ok(engine)
     }
 

@@ -1,4 +1,5 @@
 #include "check.h"
+#include <mpix.h>
 
 static const char *hint(MPI_Comm comm, const char *key) {
     static char value[MPI_MAX_INFO_VAL];
@@ -23,7 +24,7 @@ int main(void) {
     CHECK_TEXT(hint(hinted, "unknown"), "unset");
     CHECK_TEXT(hint(hinted, "mpi_assert_memory_alloc_kinds"), "unset");
     CHECK_TEXT(hint(plain, "mpi_assert_no_any_tag"), "false");
-    CHECK_TEXT(hint(plain, "mpi_memory_alloc_kinds"), "mpi,system");
+    CHECK_TEXT(hint(plain, "mpi_memory_alloc_kinds"), MPIX_Query_cuda_support() ? "mpi,system,cuda" : "mpi,system");
 
     MPI_Info_delete(info, "mpi_assert_no_any_tag");
     MPI_Info_set(info, "mpi_assert_memory_alloc_kinds", "system");

@@ -1,6 +1,7 @@
 // ranks: singleton 3
 /* Sessions open one after another and side by side, before, during and after MPI_Init. */
 #include "check.h"
+#include <mpix.h>
 
 static void check_value(MPI_Info info, const char *key, const char *expected) {
     char value[MPI_MAX_INFO_VAL] = "";
@@ -48,7 +49,8 @@ static void two_sessions(void) {
     CHECK(!MPI_Session_init(info, MPI_ERRORS_RETURN, &first));
     MPI_Info_free(&info);
     MPI_Session_get_info(first, &info), check_value(info, "thread_level", "MPI_THREAD_FUNNELED");
-    MPI_Session_get_info(first, &info), check_value(info, "mpi_memory_alloc_kinds", "mpi,system,mpi:alloc_mem");
+    const char *kinds = MPIX_Query_cuda_support() ? "mpi,system,cuda,mpi:alloc_mem" : "mpi,system,mpi:alloc_mem";
+    MPI_Session_get_info(first, &info), check_value(info, "mpi_memory_alloc_kinds", kinds);
     CHECK_CLASS(MPI_Group_from_session_pset(first, "mpi://NOWHERE", &group), MPI_ERR_ARG);
     use_every_set(first);
 

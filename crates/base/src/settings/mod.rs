@@ -57,6 +57,13 @@ settings! {
     PMIX_LIBRARY: String = "",
         "The PMIx client library to load under a launcher that speaks only PMIx. By default, `libpmix.so.2`.";
 
+    GPU: bool = "true", "Whether buffers may lie in CUDA memory. Off, no address is ever looked up in the driver.";
+    GPU_IPC: bool = "true",
+        "Whether this process lets others on its machine map its device memory. Off, its data go through the host.";
+    GPU_KEEP_MAPPINGS: bool = "true",
+        "Whether other processes' device memory stays mapped between transfers. Off, memory that they free is \
+         available again at once, and each transfer takes about 0.3 ms longer.";
+
     CC: String = "cc", "The C compiler that `mpicc` and `mpicc_abi` run.";
     CXX: String = "c++", "The C++ compiler that `mpicxx` and `mpicxx_abi` run.";
     FC: String = "gfortran", "The Fortran compiler that `mpifort` runs.";

@@ -173,10 +173,11 @@ impl Block {
     }
 }
 
-/// The datatype, if it is predefined and has no gap, so that its items are plain bytes.
+/// The datatype, if it is predefined and has no gap, and no memory can be on a GPU; so that its items are plain bytes.
 #[inline(always)]
 fn plain_element(datatype: Lazy) -> Option<Predefined> {
-    Type::find(datatype.0.word, datatype.0.flavor)?.as_predefined().filter(|element| element.size() == element.extent())
+    let element = Type::find(datatype.0.word, datatype.0.flavor)?.as_predefined()?;
+    (element.size() == element.extent() && !tutti_datatype::device::may_hold_memory()).then_some(element)
 }
 
 #[cold]

@@ -114,6 +114,10 @@ impl Blocks {
         !matches!(self.list, Some(Cow::Owned(_))) && self.sample.contiguous().is_some()
     }
 
+    pub(crate) fn is_on_device(&self) -> bool {
+        self.sample.is_on_device() || self.list.iter().flat_map(|list| list.iter()).any(Buffer::is_on_device)
+    }
+
     #[inline]
     pub(crate) fn is_listed(&self) -> bool {
         self.list.is_some()
@@ -127,5 +131,5 @@ fn too_far(count: usize, peers: usize) -> Error {
 
 #[inline(never)]
 fn first_scattered_byte(block: &Buffer) -> Option<*mut u8> {
-    (block.mean_region() > 0).then(|| block.regions(0).next()).flatten().map(|(address, _)| address)
+    block.first_byte()
 }

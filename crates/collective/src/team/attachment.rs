@@ -2,6 +2,7 @@
 
 use super::channel::Channel;
 use crate::call::Call;
+use crate::device::Census;
 use crate::link::Link;
 use crate::memory::Span;
 use crate::messages::broadcast::down_tree;
@@ -28,6 +29,7 @@ pub struct Attachment {
     turns_done: AtomicU64,
     /// Set by the first call that wants the board: to `None` if some rank could not have the memory.
     outcome: OnceLock<Option<Box<Attached>>>,
+    pub census: Census,
 }
 
 struct Attached {
@@ -106,11 +108,14 @@ async fn attach(channel: &Channel<'_>) -> Result<Option<Attached>> {
     let mut geometry = Geometry { ranks: channel.size(), crowded: team.engine.is_crowded() };
     let mut attached = if rank == 0 { create(channel, geometry) } else { None };
     let address = attached.as_ref().and_then(|it| it.memory.as_ref()).map_or(0, |memory| memory.0.address().to_bits());
-    let mut offer = [address, geometry.crowded.into()];
+    let mut offer = [address, geometry.crowded.into(), tutti_device::is_supported().into()];
     // SAFETY: the array outlives the transfers.
     let span = unsafe { Span::new(offer.as_mut_ptr().cast(), size_of_val(&offer)) };
     down_tree(channel, &span.into(), 0, 4).await;
     let Some(address) = SharedAddress::from_bits(offer[0]) else { return Ok(None) };
+    if offer[2] != 0 {
+        team.attachment.census.enable();
+    }
     if rank != 0 {
         geometry.crowded = offer[1] != 0;
         let start = team.engine.resolve(team.members.get(0), address, geometry.bytes());

@@ -5,6 +5,7 @@ use super::channel::Channel;
 use super::planner::{Plan, key};
 use super::{Shared, Team, parse_choices};
 use crate::call::Call;
+use crate::device::Verdict;
 use crate::registry::{Boxed, Driver, algorithm_at, dispatch, fallback};
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -83,7 +84,8 @@ impl Shared {
         let plan = self.plan(call, key)?;
         let mut channel = Channel::new(self, call, plan.sequence);
         if let Some(turn) = plan.turn {
-            let Some(board) = self.attachment.board_for(turn) else { return self.run_in_turn(plan, call) };
+            let board = self.attachment.board_for(turn).filter(|_| !self.needs_census(plan, call));
+            let Some(board) = board else { return self.run_in_turn(plan, call) };
             channel.use_board(board, true);
         }
         let outcome = dispatch(plan.algorithm.leaf, &channel, call, OnStack(self));
@@ -121,12 +123,28 @@ impl Shared {
                 None => {}
             }
         }
+        let mut verdict = Ok(Verdict::AsPlanned);
+        if plan.turn.is_some() && self.attachment.board().is_some() && self.needs_census(plan, call) {
+            verdict = Box::pin(self.attachment.census.take(&channel, call)).await;
+        }
+        let algorithm = verdict.and_then(|verdict| match verdict {
+            Verdict::AsPlanned => algorithm.map(Some),
+            Verdict::ByMessages => fallback(&self.shape(call)).map(|choice| Some(algorithm_at(choice.index))),
+            Verdict::Done => Ok(None),
+        });
         let outcome = match algorithm {
-            Ok(algorithm) => dispatch(algorithm.leaf, &channel, call, Boxed).await,
+            Ok(None) => Ok(()),
+            Ok(Some(algorithm)) => dispatch(algorithm.leaf, &channel, call, Boxed).await,
             Err(error) => Err(error),
         };
         self.end_turn(plan);
         outcome.and(channel.outcome()).map(|()| Status::EMPTY)
+    }
+
+    /// For a call whose turn it is on the board.
+    #[inline(always)]
+    fn needs_census(&self, plan: Plan, call: &Call) -> bool {
+        self.attachment.census.is_due(call) && !plan.is_forced
     }
 
     #[inline(always)]

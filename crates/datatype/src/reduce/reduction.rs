@@ -3,7 +3,7 @@
 use super::kernels::{self, Kernel};
 use super::{Operation, Operator, UserFunction};
 use crate::kernel::{Isa, Stage};
-use crate::{Buffer, Datatype, Predefined, copy_bytes};
+use crate::{Buffer, Datatype, Predefined, copy_bytes, device};
 use std::sync::{Arc, OnceLock};
 use tutti_base::{Error, Result, ensure, error};
 
@@ -24,6 +24,7 @@ pub struct Reduction {
     method: Method,
     unit: usize,
     commutative: bool,
+    predefined: Option<(Operator, Predefined)>,
 }
 
 #[derive(Clone)]
@@ -50,7 +51,7 @@ impl Reduction {
     pub fn known(operator: Operator, element: Predefined) -> Option<Self> {
         let method = Method::Kernel(*KNOWN[operator as usize][element as usize].get()?);
         let commutative = !matches!(operator, Operator::Replace | Operator::NoOp);
-        Some(Self { method, unit: element.size().max(1), commutative })
+        Some(Self { method, unit: element.size().max(1), commutative, predefined: Some((operator, element)) })
     }
 
     pub(crate) fn for_isa(operation: &Operation, datatype: &Datatype, isa: Isa) -> Result<Self> {
@@ -78,7 +79,16 @@ impl Reduction {
                 (Method::User(function.clone(), datatype.clone()), datatype.size())
             }
         };
-        Ok(Self { method, unit: unit.max(1), commutative: operation.is_commutative() })
+        let predefined = match *operation {
+            Operation::Predefined(operator) => datatype.element().map(|element| (operator, element)),
+            Operation::User { .. } => None,
+        };
+        Ok(Self { method, unit: unit.max(1), commutative: operation.is_commutative(), predefined })
+    }
+
+    /// The operator and the type of the elements, unless it is a user's operation or they are of several types.
+    pub fn as_predefined(&self) -> Option<(Operator, Predefined)> {
+        self.predefined
     }
 
     /// The packed bytes that cannot be split: offsets and lengths are multiples of it. It is at least 1.
@@ -145,7 +155,7 @@ impl Reduction {
                     done += length;
                 }
             }
-            self.in_stages(done, bytes, |stage, at, length| {
+            self.in_stages(done, bytes, target.is_on_device(), |stage, at, length| {
                 target.pack(offset + at, stage, length);
                 self.apply(from.add(at), stage, length);
                 target.unpack(offset + at, stage, length);
@@ -156,11 +166,16 @@ impl Reduction {
     /// `inout = input ∘ inout`, on as many bytes as both buffers have.
     pub fn reduce(&self, input: &Buffer, inout: &Buffer) {
         let bytes = input.len().min(inout.len());
+        let on_device =
+            |device: &dyn device::Device| device.reduce(self, &input.slice(0, bytes), &inout.slice(0, bytes));
+        if input.is_on_device() && inout.is_on_device() && (bytes == 0 || device::with(on_device)) {
+            return;
+        }
         // SAFETY: the buffers' makers vouch for their memory, and a stage holds `length` bytes.
         unsafe {
             match input.contiguous() {
                 Some(from) => self.accumulate(from, inout, 0, bytes),
-                None => self.in_stages(0, bytes, |stage, at, length| {
+                None => self.in_stages(0, bytes, input.is_on_device() || inout.is_on_device(), |stage, at, length| {
                     input.pack(at, stage, length);
                     self.accumulate(stage, inout, at, length);
                 }),
@@ -169,8 +184,8 @@ impl Reduction {
     }
 
     /// Calls `work(stage, offset, length)` for pieces of `start..end` that are whole units.
-    fn in_stages(&self, start: usize, end: usize, mut work: impl FnMut(*mut u8, usize, usize)) {
-        let step = (Stage::ON_STACK / self.unit).max(1) * self.unit;
+    fn in_stages(&self, start: usize, end: usize, on_device: bool, mut work: impl FnMut(*mut u8, usize, usize)) {
+        let step = (if on_device { device::STAGE } else { Stage::ON_STACK } / self.unit).max(1) * self.unit;
         let mut stage = Stage::new(step.min(end - start));
         for at in (start..end).step_by(step) {
             work(stage.address(), at, step.min(end - at));

@@ -5,11 +5,13 @@
 //! | short | `WHOLE` |
 //! | medium | `FIRST`, then `MORE` until it is all sent, while the receiver copies out |
 //! | long or synchronous | `OFFER` with the first piece, and `ACCEPT` once it is matched; then both sides claim pieces from a shared [`ticket`]. The sender's go as `DATA`, or straight into mapped memory with `WROTE` after them. The receiver pulls its own and ends with `PULLED` |
+//! | on a [`device`] | `OFFER` and `ACCEPT` with cards; then one side copies it all, and says `PULLED` or `COPIED` |
 //! | [`headed`] | `OFFER` with the head, and then as a long one, unless the head is all |
 //!
 //! All of it runs under the lane's lock, and none of it waits.
 
 mod cancel;
+mod device;
 mod headed;
 mod outlet;
 mod peer;
@@ -54,6 +56,7 @@ pub(crate) struct Transfer {
     destination: Option<Buffer>,
     /// What the sender offers in place of a first piece.
     head: Option<Box<Head>>,
+    device: Option<Box<device::Holdings>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -83,15 +86,16 @@ pub(crate) struct Protocol {
     unexpected_bytes: usize,
     totals: Totals,
     pulls: Pulls,
+    device_copies: device::DeviceCopies,
     tickets: Tickets,
     node: &'static Node,
 }
 
 impl Protocol {
     pub(crate) fn new(node: &'static Node, lane: usize) -> Self {
-        let (posted, unexpected, unexpected_bytes, totals, pulls, tickets) = Default::default();
+        let (posted, unexpected, unexpected_bytes, totals, pulls, device_copies, tickets) = Default::default();
         let (slots, peers) = (Slots::new(lane), Peers::new(node, lane));
-        Self { slots, peers, posted, unexpected, unexpected_bytes, totals, pulls, tickets, node }
+        Self { slots, peers, posted, unexpected, unexpected_bytes, totals, pulls, device_copies, tickets, node }
     }
 
     #[inline(always)]
@@ -109,7 +113,7 @@ impl Protocol {
     #[inline(always)]
     pub(crate) fn advance(&mut self, arrived: bool, is_crowded: bool) -> bool {
         let happened = arrived | (!self.peers.are_idle() && self.flush_all());
-        happened | (self.can_pull() && self.pull(happened, is_crowded))
+        happened | (self.can_pull() && self.advance_device_copies() | self.pull(happened, is_crowded))
     }
 
     pub(crate) fn measure(&self, measure: Measure) -> u64 {

@@ -55,6 +55,7 @@ impl Protocol {
         let (Some(sender), Some((source, ticket))) = (sender, offer.pull) else { return false };
         let start = match source {
             Source::Mapped(address) => sender.resolve(address, transfer.expected).ok(),
+            Source::Device(_) => None,
             Source::Private(address) => {
                 std::ptr::eq(&**sender, self.node.own()).then(|| std::ptr::with_exposed_provenance_mut(address))
             }
@@ -77,7 +78,7 @@ impl Protocol {
 
     #[inline(always)]
     pub(crate) fn can_pull(&self) -> bool {
-        !self.pulls.pending.is_empty()
+        !(self.pulls.pending.is_empty() & self.device_copies.is_empty())
     }
 
     /// Pulls one piece if it is time to. `is_busy` says whether frames have just come or gone.

@@ -245,6 +245,7 @@ impl Protocol {
                 return self.count_received(slot, stored);
             }
             wire::WROTE => return self.count_received(slot, bytes),
+            wire::COPIED => return self.on_copied(slot, bytes),
             wire::ACCEPT => self.on_accept(frame),
             wire::PULLED => self.count_sent(slot, bytes),
             wire::CONGESTED => self.peers.get(from).outlet.says_congested = slot != 0,
@@ -300,8 +301,12 @@ impl Protocol {
             ..Transfer::default()
         };
         let mapped = slot.buffer.contiguous().and_then(|start| self.node.own().shared_address_of(start, expected));
-        let pulls_alone = first.len() < expected && self.plan_pull(receive, offer, first.len(), mapped.is_some());
-        let details = [receive.into(), mapped.map_or(0, |address| address.to_bits()), pulls_alone.into(), 0];
+        let (has_more, is_on_device) = (first.len() < expected, slot.buffer.is_on_device());
+        let (copies, card) =
+            if has_more && is_on_device { self.plan_device_receive(receive, offer) } else { (false, None) };
+        let pulls_alone = copies || has_more && self.plan_pull(receive, offer, first.len(), mapped.is_some());
+        let [mapped, card] = [mapped, card].map(|address| address.map_or(0, |address| address.to_bits()));
+        let details = [receive.into(), mapped, pulls_alone.into(), card];
         self.peers.notify(from, wire::about(wire::ACCEPT, offer.send, expected), details);
         let stored = store(&self.slots[receive].buffer, 0, first);
         self.count_received(receive, stored);
@@ -319,6 +324,7 @@ impl Protocol {
         }
         let status = key.status(transfer.expected);
         self.pulls.forget(receive);
+        self.release_device(receive);
         self.slots.complete(receive, status);
         self.flow_after_completion()
     }

@@ -17,7 +17,7 @@ impl Protocol {
     #[inline(always)]
     pub(crate) fn try_send_whole(&mut self, buffer: &Buffer, to: Process, key: Key) -> bool {
         let Some(peer) = self.peers.known(to) else { return false };
- peer.backlog.is_empty() && peer.outlet.try_post_whole(buffer, key)
+        peer.backlog.is_empty() && peer.outlet.try_post_whole(buffer, key)
     }
 
     pub(crate) fn start_send(&mut self, mode: Mode, buffer: Buffer, to: Process, key: Key) -> Result<Request> {
@@ -77,7 +77,7 @@ impl Protocol {
         let (is_whole, is_congested) = (outlet.prepare_for(length), length > SHORT_PAYLOAD && outlet.is_congested());
         let header = match transfer.phase {
             Phase::Eager => wire::about(wire::MORE, 0, 0),
-            Phase::Queued if length <= EAGER_LIMIT && !is_congested => {
+            Phase::Queued if length <= EAGER_LIMIT && !is_congested && (is_whole || !buffer.is_on_device()) => {
                 Header { kind: if is_whole { wire::WHOLE } else { wire::FIRST }, words: key.words() }
             }
             _ => return self.post_offer(process, index, is_congested),
@@ -97,13 +97,16 @@ impl Protocol {
     }
 
     fn post_offer(&mut self, process: Process, index: u32, is_congested: bool) -> bool {
+        let card = self.device_source(process, index);
         let Peer { outlet, backlog, .. } = self.peers.get(process);
         let Slot { key, buffer, transfer, .. } = &mut self.slots[index];
         let (length, offered) = (buffer.len(), outlet.offered_length(buffer));
         let start = buffer.contiguous().filter(|_| length > offered && outlet.link.neighbour().is_some());
         let mapped = start.and_then(|start| self.node.own().shared_address_of(start, length));
-        let first = if is_congested || mapped.is_some() || transfer.head.is_some() { 0 } else { offered };
-        let source = start.map(|start| mapped.map_or(Source::Private(start.expose_provenance()), Source::Mapped));
+        let first =
+            if is_congested || mapped.is_some() || card.is_some() || transfer.head.is_some() { 0 } else { offered };
+        let source =
+            start.map(|start| mapped.map_or(Source::Private(start.expose_provenance()), Source::Mapped)).or(card);
         let ticket = source.and_then(|_| self.tickets.issue(self.node, first));
         let (payload, length, piece, bytes) = match &transfer.head {
             Some(head) => (head.payload(is_congested), head.length, &head.bytes, head.bytes.len()),
@@ -141,12 +144,15 @@ impl Protocol {
     }
 
     pub(super) fn on_accept(&mut self, frame: &Frame<'_>) {
-        let ((index, expected), [receive, destination, leave_it, _]) = (wire::subject(frame), frame.details());
+        let ((index, expected), [receive, destination, leave_it, card]) = (wire::subject(frame), frame.details());
         let transfer = &mut self.slots[index].transfer;
         let process = transfer.peer();
         (transfer.phase, transfer.remote, transfer.expected) = (Phase::Matched, receive as u32, expected);
         if transfer.moved < expected && leave_it == 0 {
-            let peer = self.peers.get(process);
+            if self.slots[index].buffer.is_on_device() && self.push_from_device(index, SharedAddress::from_bits(card)) {
+                return;
+            }
+            let (peer, transfer) = (self.peers.get(process), &mut self.slots[index].transfer);
             let start = SharedAddress::from_bits(destination)
                 .and_then(|at| peer.outlet.link.neighbour()?.resolve(at, expected).ok());
             // SAFETY: the receiver has offered these bytes until it hears that they are written.
@@ -171,6 +177,7 @@ impl Protocol {
 
     pub(super) fn finish_send(&mut self, index: u32, status: Status) {
         self.tickets.give_back(self.slots[index].transfer.ticket.take());
+        self.release_device(index);
         self.slots.complete(index, status);
     }
 

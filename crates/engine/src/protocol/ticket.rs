@@ -28,6 +28,11 @@ impl Ticket {
         Some(Self { counter, address, origin: counter.load(Relaxed).wrapping_sub(first as u64) })
     }
 
+    /// Whether nothing has been claimed of a message that was opened with nothing sent.
+    pub(super) fn is_unclaimed(&self) -> bool {
+        self.counter.load(Relaxed) == self.origin
+    }
+
     /// Up to `most` more of the message's first `length` bytes.
     pub(super) fn claim(&self, most: usize, length: usize) -> Option<Range<usize>> {
         let piece = |count: u64| {

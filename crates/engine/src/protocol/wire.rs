@@ -12,8 +12,8 @@ pub(super) const FIRST: u8 = 2;
 pub(super) const MORE: u8 = 3;
 /// Words: the envelope. Details: the length and an [`Offer`].
 pub(super) const OFFER: u8 = 4;
-/// Words: the send, and the bytes wanted. Details: the receive, its buffer if that is mapped, and whether the sender
-/// should leave all the work to the receiver.
+/// Words: the send, and the bytes wanted. Details: the receive, its buffer if that is mapped, whether the sender
+/// should leave all the work to the receiver, and the card of a device buffer to copy to.
 pub(super) const ACCEPT: u8 = 5;
 /// Words: the receive, and the payload's offset.
 pub(super) const DATA: u8 = 6;
@@ -25,6 +25,8 @@ pub(super) const PULLED: u8 = 8;
 pub(super) const CANCEL: u8 = 9;
 /// Words: a send whose offer was still unmatched.
 pub(super) const CANCELLED: u8 = 10;
+/// Words: the receive, and the bytes that the sender copied to where its card pointed.
+pub(super) const COPIED: u8 = 30;
 
 /// Words: 1 or 0, for whether its sender holds too many unreceived bytes. Neighbours see that in shared memory.
 pub(super) const CONGESTED: u8 = 20;
@@ -39,11 +41,12 @@ pub(super) fn subject(frame: &Frame<'_>) -> (u32, usize) {
     (frame.header.words[0] as u32, frame.header.words[1] as usize)
 }
 
-/// Where the receiver can find a contiguous send buffer.
+/// Where the receiver can find a contiguous send buffer, or the card of one on a device.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Private(usize),
     Mapped(SharedAddress),
+    Device(SharedAddress),
 }
 
 /// A send that waits for its match.
@@ -56,6 +59,7 @@ pub(super) struct Offer {
 }
 
 const MAPPED: u64 = 1 << 32;
+const DEVICE: u64 = 1 << 33;
 const PAYLOAD_SHIFT: u32 = 62;
 
 impl Offer {
@@ -64,13 +68,17 @@ impl Offer {
             None => (0, 0, 0),
             Some((Source::Private(address), ticket)) => (0, address as u64, ticket.to_bits()),
             Some((Source::Mapped(address), ticket)) => (MAPPED, address.to_bits(), ticket.to_bits()),
+            Some((Source::Device(address), ticket)) => (DEVICE, address.to_bits(), ticket.to_bits()),
         };
         [length as u64, u64::from(self.send) | flag | (self.payload as u64) << PAYLOAD_SHIFT, source, ticket]
     }
 
     pub(super) fn from_details([_, send, source, ticket]: [u64; 4]) -> Self {
-        let mapped = SharedAddress::from_bits(source).filter(|_| send & MAPPED != 0);
-        let source = mapped.map_or(Source::Private(source as usize), Source::Mapped);
+        let source = match SharedAddress::from_bits(source) {
+            Some(address) if send & MAPPED != 0 => Source::Mapped(address),
+            Some(address) if send & DEVICE != 0 => Source::Device(address),
+            _ => Source::Private(source as usize),
+        };
         let payload = [Payload::FirstPiece, Payload::Head, Payload::LoneHead][(send >> PAYLOAD_SHIFT) as usize % 3];
         Self { send: send as u32, pull: SharedAddress::from_bits(ticket).map(|ticket| (source, ticket)), payload }
     }

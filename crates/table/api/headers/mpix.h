@@ -53,6 +53,11 @@ typedef struct MPIX_Interface_callbacks {
     void (*destroy)(void *context);
 } MPIX_Interface_callbacks;
 
+/* MPIX_Query_cuda_support returns whether buffers may lie in CUDA memory. MPIX_GPU_query_support says it for one of these. */
+#define MPIX_GPU_SUPPORT_CUDA 0
+#define MPIX_GPU_SUPPORT_ZE 1
+#define MPIX_GPU_SUPPORT_HIP 2
+
 /* MPIX_Gatherw, MPIX_Scatterw and MPIX_Allgatherw take a datatype for each peer, and displacements in bytes.
  *
  * MPIX_Coll_register adds a collective algorithm, as mpix_coll.h describes. MPIX_Coll_get_algorithm gives the names of

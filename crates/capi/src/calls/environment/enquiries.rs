@@ -43,6 +43,20 @@ pub(crate) fn pcontrol(_level: i32) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn mpix_query_cuda_support() -> i32 {
+    tutti_device::is_supported().into()
+}
+
+pub(crate) fn mpix_gpu_query_support(gpu_type: i32, is_supported: Out<bool>) -> Result<()> {
+    // As in `mpix.h`.
+    const CUDA: i32 = 0;
+    const HIP: i32 = 2;
+    let choices = "MPIX_GPU_SUPPORT_CUDA, MPIX_GPU_SUPPORT_ZE or MPIX_GPU_SUPPORT_HIP";
+    ensure!((CUDA..=HIP).contains(&gpu_type), Arg, "gpu_type: {gpu_type} is unknown; give {choices}");
+    is_supported.set(gpu_type == CUDA && tutti_device::is_supported());
+    Ok(())
+}
+
 /// Whether buffers may be in the memory of AMD's or Intel's GPUs.
 pub(crate) fn never_supported() -> i32 {
     0

@@ -1,7 +1,9 @@
 //! Memory as MPI describes it: an address, a count and a datatype.
 
+mod on_device;
+
 use crate::kernel::Stage;
-use crate::{Constructor, Datatype, Layout, Lengths, Unit, copy_bytes};
+use crate::{Constructor, Datatype, Layout, Lengths, Unit, copy_bytes, device};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use tutti_base::{Error, Result, ensure, error};
@@ -18,7 +20,7 @@ const COPY_STAGE: (usize, usize) = (16 << 10, 256 << 10);
 pub struct Buffer {
     address: *mut u8,
     bytes: usize,
-    /// Where this starts in the layout's stream.
+    /// Where this starts in the layout's stream. The top bits mark memory [on a device](on_device).
     skip: usize,
     /// `None` if memory holds the stream as it is.
     layout: Option<HeldLayout>,
@@ -80,7 +82,7 @@ impl Buffer {
         // SAFETY: the caller's promise is passed on.
         unsafe {
             match datatype.as_predefined() {
-                Some(basic) if basic.size() == basic.extent() => {
+                Some(basic) if basic.size() == basic.extent() && !device::may_hold_memory() => {
                     Ok(Self::from_raw(address, total(count, basic.size())?))
                 }
                 // Taken apart and rebuilt, so that a caller can keep the common case above in registers.
@@ -107,13 +109,14 @@ impl Buffer {
     /// As for [`Buffer::new`].
     pub unsafe fn with_layout(address: *mut u8, count: usize, layout: &Arc<Layout>) -> Result<Self> {
         let bytes = total(count, layout.size())?;
-        Ok(match layout.contiguous_start(bytes) {
+        let buffer = match layout.contiguous_start(bytes) {
             Some(start) => Self { address: address.wrapping_offset(start), bytes, skip: 0, layout: None },
             None => Self { address, bytes, skip: 0, layout: Some(HeldLayout(ManuallyDrop::new(layout.clone()))) },
-        })
+        };
+        if device::may_hold_memory() { buffer.located() } else { Ok(buffer) }
     }
 
-    /// `bytes` contiguous bytes at `address`.
+    /// `bytes` contiguous bytes of host memory at `address`.
     ///
     /// # Safety
     /// As for [`Buffer::new`].
@@ -187,7 +190,7 @@ impl Buffer {
         self.bytes == 0
     }
 
-    /// The first byte, if memory holds the packed stream as it is.
+    /// The first byte, if host memory holds the packed stream as it is.
     #[inline]
     pub fn contiguous(&self) -> Option<*mut u8> {
         self.layout.is_none().then_some(self.address)
@@ -204,6 +207,7 @@ impl Buffer {
         unsafe {
             match &self.layout {
                 None => copy_bytes(self.address.wrapping_add(offset), to, bytes),
+                Some(_) if self.is_on_device() => self.clone().pack_from_device(offset, to, bytes),
                 Some(layout) => layout.pack(self.address, self.skip + offset, to, bytes),
             }
         }
@@ -220,23 +224,29 @@ impl Buffer {
         unsafe {
             match &self.layout {
                 None => copy_bytes(from, self.address.wrapping_add(offset), bytes),
+                Some(_) if self.is_on_device() => self.clone().unpack_to_device(offset, from, bytes),
                 Some(layout) => layout.unpack(self.address, self.skip + offset, from, bytes),
             }
         }
     }
 
     /// The contiguous stretches of memory, in packed order, from `offset` on.
+    ///
+    /// # Panics
+    /// On a device, for which [`Buffer::mean_region`] is 0.
     pub fn regions(&self, offset: usize) -> impl Iterator<Item = (*mut u8, usize)> {
+        assert!(!self.is_on_device(), "the host cannot reach a buffer on a GPU");
         let left = self.bytes.saturating_sub(offset);
         let whole = (self.layout.is_none() && left > 0).then_some((offset as isize, left));
         let scattered = self.layout.iter().flat_map(move |layout| layout.regions(self.skip + offset, left));
         whole.into_iter().chain(scattered).map(|(at, length)| (self.address.wrapping_offset(at), length))
     }
 
-    /// The average length of a region.
+    /// The average length of a region; 0 on a device.
     #[inline]
     pub fn mean_region(&self) -> usize {
-        self.layout.as_ref().map_or(self.bytes, |layout| layout.size() / layout.region_count())
+        let mean = |layout: &HeldLayout| if self.is_on_device() { 0 } else { layout.size() / layout.region_count() };
+        self.layout.as_ref().map_or(self.bytes, mean)
     }
 
     /// A length near `wanted`, and at most `limit`, at whose multiples the stream is cut best.
@@ -262,6 +272,9 @@ impl Buffer {
     }
 
     unsafe fn copy_between_layouts(&self, source: &Buffer, bytes: usize) {
+        if self.is_on_device() || source.is_on_device() {
+            return self.copy_with_device(source, bytes);
+        }
         let into_regions = self.mean_region() >= source.mean_region();
         let (wider, (wanted, limit)) = (if into_regions { self } else { source }, COPY_STAGE);
         // SAFETY: the caller vouches for `bytes` of both streams, and the stage holds a step.
