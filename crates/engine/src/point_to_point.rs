@@ -59,9 +59,13 @@ impl Engine {
             // With nothing else to match, the next frame can go straight into the buffer, with no request.
             if protocol.has_nothing_to_match() {
                 let tries = self.spins().min(protocol.spare_polls());
-                if let Some(status) =
-                    inbound.take_next(from.index(), tries, #[inline(always)] |frame| take_whole(frame, pattern.into(), buffer))
-                {
+                // An answer often follows. Its line can be on its way while this call returns and that one begins.
+                let answer = protocol.next_line_to(from);
+                let taken = inbound.take_next(from.index(), tries, buffer.len(), #[inline(always)] |frame| {
+                    answer.inspect(|line| line.prefetch_to_write());
+                    take_whole(frame, pattern.into(), buffer)
+                });
+                if let Some(status) = taken {
                     return Outcome::of(status);
                 }
             }

@@ -1,7 +1,7 @@
 //! Everything that arrives on one lane: its inbox, the rings that busy peers have opened, and its sockets.
 
-use crate::frame::{Frame, Header};
-use crate::shared_memory::channel::{CELLS, Channel, Reader};
+use crate::frame::{Frame, Header, SHORT_PAYLOAD};
+use crate::shared_memory::channel::{CELLS, Channel, LINE, Reader};
 use crate::shared_memory::link::{RING_BYTES, RING_OPENED};
 use crate::sockets::Sockets;
 use crate::{Neighbour, Node, SharedAddress};
@@ -32,6 +32,9 @@ pub trait Recipient {
 
 /// What [`Inbound::source_of`] holds for a peer behind a socket.
 const NO_CHANNEL: u8 = u8::MAX;
+
+/// A longer payload is not watched along with its header, since that would disturb its writer midway.
+const WATCHED_PAYLOAD: usize = 128;
 
 struct Source {
     reader: Reader,
@@ -76,16 +79,19 @@ impl Inbound {
     }
 
     /// Looks up to `tries` times for the next frame of the channel that `peer` writes to, which others may share.
-    /// The frame is consumed if `accept` returns `Some`.
+    /// It probably has `expected` bytes, and is consumed if `accept` returns `Some`.
     #[inline(always)]
     pub fn take_next<T>(
         &mut self,
         peer: usize,
         tries: u32,
+ expected: usize,
         mut accept: impl FnMut(Frame<'_>) -> Option<T>,
     ) -> Option<T> {
         let source = self.sources.get_mut(self.source_of.get(peer).map_or(0, |&source| usize::from(source)))?;
+        let lines = if (SHORT_PAYLOAD + 1..=WATCHED_PAYLOAD).contains(&expected) { expected.div_ceil(LINE as usize) } else { 0 };
         for _ in 0..tries {
+ source.reader.prefetch_payload(lines as u32);
             let mut has_come = false;
             let taken = source.take(self.node, #[inline(always)] |frame| {
  has_come = true;
@@ -112,7 +118,10 @@ impl Inbound {
                 opened = Some((frame.from, frame.header.words[0]));
                 Some(Flow::Pause)
             };
-            for _ in 0..CELLS {
+            for taken in 0..CELLS {
+ if taken > 1 {
+ source.reader.prefetch_cells();
+ }
                 if source.take(self.node, &mut look) != Some(Flow::Continue) {
                     break;
                 }

@@ -6,6 +6,7 @@
 mod frame;
 mod inbound;
 mod link;
+mod prefetch;
 mod shared_memory;
 mod sockets;
 mod sync;
@@ -13,6 +14,7 @@ mod sync;
 pub use frame::{Frame, Header, SHORT_PAYLOAD};
 pub use inbound::{Flow, Inbound, Recipient};
 pub use link::Link;
+pub use prefetch::Line;
 pub use shared_memory::{Host, MemoryLink, Neighbour, Node, SharedAddress, SharedBlock, Sleeper, fence};
 pub use sockets::{Directory, Name, Network, Port, SocketLink};
 

@@ -10,7 +10,7 @@ use crate::matching::Key;
 use crate::{Mode, Process, Request, SharedAddress, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
-use tutti_transport::{Frame, Header, SHORT_PAYLOAD};
+use tutti_transport::{Frame, Header, Line, Link, SHORT_PAYLOAD};
 
 impl Protocol {
     /// Sends a short message, if it can leave at once.
@@ -18,6 +18,14 @@ impl Protocol {
     pub(crate) fn try_send_whole(&mut self, buffer: &Buffer, to: Process, key: Key) -> bool {
         let Some(peer) = self.peers.known(to) else { return false };
         peer.backlog.is_empty() && peer.outlet.try_post_whole(buffer, key)
+    }
+
+    #[inline(always)]
+    pub(crate) fn next_line_to(&mut self, process: Process) -> Option<Line> {
+        match &self.peers.known(process)?.outlet.link {
+            Link::Memory(link) => link.next_line(),
+            Link::Socket(_) => None,
+        }
     }
 
     pub(crate) fn start_send(&mut self, mode: Mode, buffer: Buffer, to: Process, key: Key) -> Result<Request> {

@@ -4,6 +4,7 @@
 //! the stamp that publishes it, so a short frame costs one transfer of one line. Zeroed memory is an empty channel.
 
 use crate::frame::{Frame, Header, SHORT_PAYLOAD};
+use crate::Line;
 use crate::sync::{AtomicU32, AtomicU64, Plain};
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -14,7 +15,9 @@ pub(crate) const LINE: u32 = 64;
 const CREDIT_BATCH: Position = if cfg!(test) { Position::new(1, LINE) } else { Position::new(CELLS / 4, 16 << 10) };
 
 /// How many cells ahead a writer takes ownership: clear of the one that the reader watches.
-const AHEAD: u32 = 8;
+const WRITER_LEAD: u32 = 8;
+/// How many cells ahead a reader fetches in a burst: clear of those that the writer is taking.
+const READER_LEAD: u32 = 4;
 
 /// A cell's stamp, from the lowest bit: the lap's parity, this flag, the kind (6), the length (24), the sender (32).
 const SHORT: u64 = 2;
@@ -117,19 +120,14 @@ impl Channel {
     }
 
     #[inline(always)]
+    fn cell_line(&self, position: Position, ahead: u32) -> Line {
+        Line::at(self.cell(Position::new(position.cells.wrapping_add(ahead), 0)))
+    }
+
+    #[inline(always)]
     fn payload(&self, end: u32, length: usize) -> *mut u8 {
         self.bytes.wrapping_add((end.wrapping_sub(whole_lines(length)) & (self.capacity - 1)) as usize)
     }
-}
-
-#[inline(always)]
-fn prefetch_to_write<T>(place: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch cannot fault, and processors without this one ignore it.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) place.addr(), options(nostack, readonly, preserves_flags));
-    }
-    let _ = place;
 }
 
 #[inline(always)]
@@ -166,6 +164,12 @@ impl Writer {
 
     pub(crate) fn window(&self) -> u32 {
         self.window
+    }
+
+    /// Where a ring's next header will go.
+    #[inline(always)]
+    pub(crate) fn next_line(&self) -> Option<Line> {
+        self.exclusive.then_some(self.channel.cell_line(self.position, 0))
     }
 
     /// Puts the whole capacity to use.
@@ -240,7 +244,7 @@ impl Writer {
         cell.stamp.store(stamp | u64::from(self.sender) << 32, Release);
         if self.exclusive {
             // In a burst, stores would otherwise queue behind one line transfer after another.
-            prefetch_to_write(self.channel.cell(Position::new(place.cells.wrapping_add(AHEAD), 0)));
+            self.channel.cell_line(place, WRITER_LEAD).prefetch_to_write();
         }
     }
 
@@ -282,6 +286,18 @@ pub(crate) struct Reader {
 impl Reader {
     pub(crate) fn new(channel: Channel) -> Self {
         Self { channel, position: Position::default(), credited: Position::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_cells(&self) {
+        self.channel.cell_line(self.position, READER_LEAD).prefetch_to_read();
+    }
+
+    /// Fetches the start of the next payload, so that it travels along with its header and not after it.
+    #[inline(always)]
+    pub(crate) fn prefetch_payload(&self, lines: u32) {
+        let start = self.channel.payload(self.position.bytes, 0);
+        (0..lines).for_each(|line| Line::at(start.wrapping_add((line * LINE) as usize)).prefetch_to_read());
     }
 
     /// Shows the next frame, if there is one, to `look`, and passes it if that returns `Some`.

@@ -38,6 +38,12 @@ impl MemoryLink {
         &self.neighbour
     }
 
+    /// Where the next header will go, if that is known.
+    #[inline(always)]
+    pub fn next_line(&self) -> Option<crate::Line> {
+        self.writer.next_line()
+    }
+
     /// The longest payload that [`MemoryLink::post`] takes. It is at least 16 KiB.
     #[inline]
     pub fn longest_payload(&self) -> usize {
