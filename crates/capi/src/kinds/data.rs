@@ -95,9 +95,10 @@ impl ItemType for &'static Type {
 impl ItemType for Lazy {
     #[inline(always)]
     fn for_count(self, count: usize) -> Result<&'static Type> {
-        match self.committed() {
-            Err(_) if count == 0 && self.0.is(MPI_DATATYPE_NULL) => Ok(predefined_type(Predefined::Byte)),
-            checked => checked,
+        if self.0.is(MPI_DATATYPE_NULL) && count == 0 {
+            Ok(predefined_type(Predefined::Byte))
+        } else {
+            self.committed()
         }
     }
 }
