@@ -107,7 +107,7 @@ impl Engine {
     }
 
     /// Lets the processes of other jobs connect.
-    pub(crate) fn answer_calls(&self) {
+    pub fn answer_calls(&self) {
         self.node.network.open().unwrap_or_else(|error| self.fail(&error));
     }
 
@@ -175,7 +175,7 @@ impl Engine {
         self.client.app_number()
     }
 
-    /// The machine of a process, counted from 0. Those of other jobs are reached only on this machine.
+    /// The machine of a process, counted from 0. Those of other jobs count as on this one.
     pub fn node_of(&self, process: Process) -> usize {
         self.nodes.node_of(if process.index() < self.job_size() { process } else { self.me() }.index())
     }

@@ -40,8 +40,11 @@ pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
     if let Some(host) = &host {
         client.put(&host_key(rank), &format!("{} {threaded}", host.name()))?;
     }
-    let interfaces = (nodes.node_count() > 1).then(|| settings::INTERFACES.get());
-    let port = uses_network.then(|| Network::listen(interfaces.as_deref())).transpose()?;
+    if let Some(host) = host.as_ref().filter(|_| rank == 0 && client.spans_hosts()) {
+        client.set_alias(host.name())?;
+    }
+    let interfaces = (nodes.node_count() > 1 || client.spans_hosts()).then(|| settings::INTERFACES.get());
+    let port = (uses_network || client.spans_hosts()).then(|| Network::listen(interfaces.as_deref())).transpose()?;
     if let Some(port) = &port {
         client.put(&port_key(rank), port.card())?;
     }
@@ -81,6 +84,10 @@ impl Directory for Processes {
 
     fn card(&self, peer: usize) -> Result<Option<(String, bool)>> {
         let engine = engine();
+        if peer >= engine.job_size() && engine.client().spans_hosts() {
+            let (job, rank) = (self.name(peer).job, self.name(peer).rank as usize);
+            return Ok(engine.client().get_from_afar(job, rank, &port_key(rank))?.map(|card| (card, false)));
+        }
         let is_here = engine.node_of(Process::from_index(peer)) == engine.node_of(engine.me());
         (peer < engine.job_size()).then(|| Ok((engine.client().get_from(peer, &port_key(peer))?, is_here))).transpose()
     }

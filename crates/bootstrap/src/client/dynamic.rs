@@ -30,6 +30,22 @@ impl Client {
         self.spawned
     }
 
+    /// Whether jobs under the same launcher may be on other machines. Only then are the next two calls of use.
+    pub fn spans_hosts(&self) -> bool {
+        self.welcome.spans_hosts
+    }
+
+    /// Lets other jobs know this one as `alias`, from the next barrier on.
+    pub fn set_alias(&self, alias: u64) -> Result<()> {
+        self.launcher()?.post(Message::new("alias").with("alias", alias))
+    }
+
+    /// What `rank` of the job known as `alias` [`put`](Client::put) under `key`, if it runs on another machine.
+    pub fn get_from_afar(&self, alias: u64, rank: usize, key: &str) -> Result<Option<String>> {
+        let request = Message::new("get_afar").with("alias", alias).with("rank", rank).with("key", escape(key));
+        Ok(self.launcher()?.exchange(&[request])?.text("value").ok())
+    }
+
     /// Makes `port` known as `service` to every process under the same launcher.
     pub fn publish(&self, service: &str, port: &str) -> Result<()> {
         let request = Message::new("publish_name").with("service", escape(service)).with("port", escape(port));

@@ -57,5 +57,10 @@ pub(super) fn interview(connection: Connection, rank: usize, size: usize) -> Res
     let nodes = mapping.get("value").and_then(|text| NodeMap::parse(text, size));
     // A launcher that does not say where the ranks are promises no shared memory.
     let nodes = nodes.unwrap_or_else(|| NodeMap::regular(size, 1));
-    Ok(Greeted { connection, rank, welcome: Welcome { job, size, app_number, universe_size, nodes }, launcher: None })
+    Ok(Greeted {
+        connection,
+        rank,
+        welcome: Welcome { job, size, app_number, universe_size, nodes, spans_hosts: false },
+        launcher: None,
+    })
 }

@@ -78,7 +78,14 @@ impl Client {
 
     fn singleton() -> Self {
         let nodes = NodeMap::regular(1, 1);
-        let welcome = Welcome { job: Welcome::new_job_name(), size: 1, app_number: None, universe_size: None, nodes };
+        let welcome = Welcome {
+            job: Welcome::new_job_name(),
+            size: 1,
+            app_number: None,
+            universe_size: None,
+            nodes,
+            spans_hosts: false,
+        };
         let store = Store::Own(Mutex::default());
         Self { rank: 0, welcome, spawned: false, launcher: None, connection: OnceLock::new(), store }
     }

@@ -132,6 +132,7 @@ impl Pmix {
             app_number: self.number(self.me.rank, "pmix.appnum"),
             universe_size: self.number(WHOLE_JOB, "pmix.univ.size"),
             nodes,
+            spans_hosts: false,
         })
     }
 

@@ -45,7 +45,8 @@ fn an_endless_message_is_refused() {
 #[test]
 fn a_welcome_survives_the_environment() {
     let nodes = NodeMap::regular(6, 4);
-    let welcome = Welcome { job: "job".into(), size: 6, app_number: Some(1), universe_size: None, nodes };
+    let welcome =
+        Welcome { job: "job".into(), size: 6, app_number: Some(1), universe_size: None, nodes, spans_hosts: true };
     assert_eq!(Welcome::decode(&welcome.encode(99)).unwrap(), (welcome, 99));
 }
 

@@ -18,6 +18,8 @@ pub struct Welcome {
     pub universe_size: Option<usize>,
     /// Where the ranks are.
     pub nodes: NodeMap,
+    /// Whether the launcher may put other jobs on other machines, and can tell this one where.
+    pub spans_hosts: bool,
 }
 
 impl Welcome {
@@ -36,7 +38,7 @@ impl Welcome {
         let message = Message::new("welcome").with("launcher", launcher).with("kvsname", &self.job);
         let message = message.with("size", self.size).with("appnum", or_unknown(self.app_number));
         let message = message.with("universe", or_unknown(self.universe_size)).with("mapping", &self.nodes);
-        message.encode().trim_end().to_owned()
+        message.with("spans", self.spans_hosts).encode().trim_end().to_owned()
     }
 
     /// The inverse of [`Welcome::encode`].
@@ -48,6 +50,7 @@ impl Welcome {
             job: message.field("kvsname")?,
             size,
             app_number: message.field("appnum").ok(),
+            spans_hosts: message.field("spans")?,
             universe_size: message.field("universe").ok(),
             nodes: nodes.ok_or_else(|| error!(Other, "{} has no valid mapping", Self::VARIABLE))?,
         };

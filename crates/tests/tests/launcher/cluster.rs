@@ -41,6 +41,17 @@ fn four_hosts_run_a_job_over_ssh() {
 }
 
 #[test]
+fn spawned_jobs_on_other_hosts_talk_to_their_parents() {
+    let (source, headers) = (root().join("tests/c/dynamic/spawn.c"), root().join("tests/c"));
+    let script = format!(
+        r#"mpicc -I {headers:?} {source:?} -o spawn
+        mpiexec -hosts "$HOSTS" -n 1 ./spawn
+        mpiexec -hosts "$HOSTS" -ppn 2 -n 3 ./spawn"#
+    );
+    within("with-hosts", &script).map(Outcome::succeeds);
+}
+
+#[test]
 fn a_killed_host_ends_the_job() {
     let Some(outcome) = after("kill -KILL $(ip netns pids host3) 2>/dev/null || true") else { return };
     outcome.prints("lost host 10.0.0.3");

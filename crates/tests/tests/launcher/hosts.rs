@@ -123,4 +123,5 @@ fn a_spawn_reaches_new_hosts_and_survives_a_bad_one() {
     let job =
         run(&mut mpiexec("-host a pmi-rank spawn-on b:2,localhost")).succeeds().prints("cannot reach host nowhere");
     assert_eq!(job.sorted_lines()[..3], ["0 on 0", "1 on 0", "2 on 1"]);
+    run(&mut mpiexec("pmi-rank spawn-on b")).exits_with(1).prints("start mpiexec with -hosts");
 }

@@ -4,7 +4,7 @@ use super::Communicator;
 use bytemuck::Pod;
 use tutti_base::Result;
 use tutti_datatype::Buffer;
-use tutti_engine::{Context, Engine, Envelope, Members, Mode};
+use tutti_engine::{Context, Engine, Envelope, Members, Mode, Pattern};
 
 /// Blocking messages of plain values, which users' receives never match. It keeps no state, so one context may serve
 /// any number of calls in turn.
@@ -41,6 +41,20 @@ impl<'a> Link<'a> {
         let children = (1..=reach.ilog2()).map(|level| self.rank + (reach >> level));
         children.filter(|&child| child < size).try_for_each(|child| self.transfer(Some((&value, child)), None))?;
         Ok(value[0])
+    }
+
+    /// Sends `value` to a peer that does not know this process yet, and calls [`Link::await_caller`].
+    pub fn call<T: Pod>(&self, value: T, to: usize) -> Result<()> {
+        self.transfer(Some((&[value], to)), None)
+    }
+
+    /// The value of a [`Link::call`] from any process that knows `context`.
+    pub fn await_caller<T: Pod>(engine: &Engine, context: Context) -> Result<T> {
+        let mut value = T::zeroed();
+        // SAFETY: the receive ends before the borrow does, and any bytes are a value.
+        let buffer = unsafe { Buffer::from_raw((&raw mut value).cast(), size_of::<T>()) };
+        engine.receive(&buffer, None, Pattern { context: context.internal(), source: None, tag: None }).result()?;
+        Ok(value)
     }
 
     fn transfer<T: Pod>(&self, send: Option<(&[T], usize)>, receive: Option<(&mut [T], usize)>) -> Result<()> {

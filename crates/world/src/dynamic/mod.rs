@@ -1,6 +1,6 @@
 //! Meeting processes of other jobs: ports, spawning, and joining over a user's socket.
 //!
-//! In each case two leaders trade their groups over a stream socket. Messages then travel as any others do.
+//! In each case two leaders trade their groups, over a stream socket except in a spawn. Messages then travel as any others do.
 
 mod port;
 mod spawn;

@@ -50,7 +50,7 @@ fn check_user(socket: &UnixStream) -> io::Result<()> {
 }
 
 /// Trades `offer` with the next caller who is still there.
-pub(super) fn answer(name: &str, offer: &[u64]) -> Result<Vec<u64>> {
+fn answer(name: &str, offer: &[u64]) -> Result<Vec<u64>> {
     let listener = ports().get(name.trim()).cloned().ok_or_else(|| not_open_here(name))?;
     loop {
         let (socket, _) = listener.accept().map_err(|cause| error!(Port, "{name:?} takes no more calls: {cause}"))?;

@@ -1,29 +1,62 @@
-//! Spawning: the root opens a port and has the launcher start a job, whose rank 0 calls that port.
+//! Spawning: the root has the launcher start a job, whose rank 0 then calls the root. They talk by ordinary messages,
+//! which unlike a port reach other machines.
 
-use super::port::{answer, close_port, open_port};
 use super::stream::while_progressing;
-use crate::{Communicator, Info, Program};
-use tutti_base::Result;
+use crate::communicator::{Link, fresh_context};
+use crate::{Communicator, Program};
+use tutti_base::{Result, ensure, error};
+use tutti_engine::{Context, Engine, Identity, Members, Process};
 
-/// Where a spawned job finds the port in its launcher's store.
-const PORT_KEY: &str = "tutti-parent-port";
+/// Where a spawned job finds its parent in the launcher's store: a context, the root's name, and its machine's.
+const PARENT_KEY: &str = "tutti-parent";
+
+fn own_name(engine: &Engine) -> [u64; 3] {
+    let Identity { job, job_size, rank } = engine.me().identity();
+    [job, job_size.into(), rank.into()]
+}
+
+/// The group of the one process that has that name.
+fn named([job, job_size, rank]: [u64; 3]) -> Members {
+    Members::range(Process::from_identity(Identity { job, job_size: job_size as u32, rank: rank as u32 }), 1)
+}
+
+fn machine() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
 
 impl Communicator {
     /// Starts a job, and waits until it has initialized. Only `root` calls `programs`, for what to start.
     pub fn spawn(&self, root: usize, programs: impl FnOnce() -> Result<Vec<Program>>) -> Result<Self> {
         self.join(root, |offer| {
             let (engine, programs) = (self.engine(), programs()?);
-            let port = open_port(engine)?;
-            let start = || engine.client().spawn(&programs, &[(PORT_KEY, &port)]).and_then(|()| answer(&port, offer));
-            let theirs = while_progressing(engine, start);
-            close_port(&port).and(theirs)
+            let (context, [job, job_size, rank]) = (fresh_context(engine), own_name(engine));
+            let entry = format!("{} {job} {job_size} {rank} {}", context.to_bits(), machine());
+            engine.answer_calls();
+            while_progressing(engine, || engine.client().spawn(&programs, &[(PARENT_KEY, &entry)]))?;
+            let peers = &named(Link::await_caller(engine, context)?);
+            Link { engine, context, peers, rank: 0, tag: 0 }.exchange(offer, 0, 0)
         })
     }
 
     /// The intercommunicator to the group that spawned this job, if one did. That group waits until all of the job's
     /// processes have called this, once, on their world communicator.
     pub fn connect_to_parents(&self) -> Result<Option<Self>> {
-        let client = self.engine().client();
-        client.is_spawned().then(|| self.connect(0, || Ok((client.get(PORT_KEY)?, Info::new())))).transpose()
+        let (engine, client) = (self.engine(), self.engine().client());
+        let trade = |offer: &[u64]| {
+            let entry = client.get(PARENT_KEY)?;
+            let mut words = entry.splitn(5, ' ');
+            let mut number = || {
+                words
+                    .next()
+                    .and_then(|word| word.parse().ok())
+                    .ok_or_else(|| error!(Spawn, "the launcher garbled {entry:?}"))
+            };
+            let (context, parent) = (Context::from_bits(number()?), [number()?, number()?, number()?]);
+            let is_in_reach = client.spans_hosts() || words.next() == Some(&machine());
+            ensure!(is_in_reach, Spawn, "the parent is on another machine; to spawn there, use Tutti's mpiexec");
+            let link = Link { engine, context, peers: &named(parent), rank: 0, tag: 0 };
+            link.call(own_name(engine), 0).and_then(|()| link.exchange(offer, 0, 0))
+        };
+        client.is_spawned().then(|| self.join(0, trade)).transpose()
     }
 }

@@ -48,6 +48,8 @@ impl Rank {
 #[derive(Debug)]
 pub struct Job {
     pub welcome: Welcome,
+    /// The id by which the ranks of other jobs know it.
+    pub alias: Option<u64>,
     /// Which host each node is.
     pub hosts: Vec<usize>,
     pub programs: Vec<Program>,
@@ -110,7 +112,15 @@ impl Launcher {
         };
         let job = Job {
             store: [(MAPPING_KEY.to_owned(), nodes.to_string())].into(),
-            welcome: Welcome { job: Welcome::new_job_name(), size, app_number: None, universe_size, nodes },
+            welcome: Welcome {
+                job: Welcome::new_job_name(),
+                size,
+                app_number: None,
+                universe_size,
+                nodes,
+                spans_hosts: self.spans_hosts,
+            },
+            alias: None,
             hosts_starting: hosts.len(),
             hosts,
             programs,
@@ -132,6 +142,9 @@ impl Launcher {
     pub(super) fn start(&mut self, programs: Vec<Program>, parent: Option<RankId>) -> Result<&mut Job> {
         let taken = self.jobs.values().map(|job| job.ranks.len() - job.exited).sum();
         let (nodes, hosts) = self.placement.place(&programs, taken)?;
+        // Ranks open a network port only if they are told at their start that they may need one.
+        self.spans_hosts |= parent.is_none() && self.placement.names_other_hosts();
+        ensure!(self.spans_hosts || hosts == [HOME], "to spawn on other hosts, start mpiexec with -hosts or -f");
         let unreached = hosts.iter().filter(|&&host| !self.node.reaches(host));
         let unreached = Vec::from_iter(unreached.map(|&host| (host, self.placement.name(host).to_owned())));
         self.node.connect(&unreached);

@@ -11,7 +11,7 @@ use crate::input::Reader;
 use crate::job::{Environment, Program, RankId, StreamId};
 use crate::options::Options;
 use crate::output::Output;
-use crate::placement::{self, HOME, Placement};
+use crate::placement::{self, HOME, HostList, Placement};
 use crate::system;
 use crate::tree::{Event, Node, Order, Setup};
 use anyhow::Result;
@@ -38,6 +38,8 @@ const LINGER: Duration = Duration::from_secs(1);
 pub struct Launcher {
     options: Options,
     placement: Placement,
+    /// Whether any host but this one was named for the first job.
+    spans_hosts: bool,
     node: Node,
     jobs: BTreeMap<u32, Job>,
     jobs_started: u32,
@@ -69,7 +71,10 @@ impl Launcher {
 
     /// Serves the singleton that started this process.
     pub fn adopt() -> Result<Self> {
-        let mut launcher = Self::new(Options { timeout: None, ..Options::from_environment()? })?;
+        // The singleton has no network port, so a scheduler's other hosts are of no use.
+        let hosts = Some(HostList::parse("localhost")?);
+        let mut launcher = Self::new(Options { timeout: None, hosts, ..Options::from_environment()? })?;
+        launcher.placement.slots = None;
         let singleton = Program { command: "the singleton".into(), count: 1, ..Program::default() };
         launcher.enrol(vec![singleton], (NodeMap::regular(1, 1), vec![HOME]), 0);
         launcher.node.host.adopt()?;
@@ -92,6 +97,7 @@ impl Launcher {
         };
         Ok(Self {
             placement: Placement::new(hosts.as_ref(), options.mapping),
+            spans_hosts: false,
             node: Node::new(setup, HOME, &[FATAL, PASSED_ON].concat())?,
             jobs: BTreeMap::new(),
             jobs_started: 0,

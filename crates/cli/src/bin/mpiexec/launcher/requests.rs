@@ -88,6 +88,16 @@ impl Launcher {
                 let job = self.jobs.values().find(|job| job.welcome.job == name);
                 found("value", job.and_then(|job| job.store.get(&key)))
             }
+            "alias" => {
+                job.alias = Some(request.field("alias")?);
+                granted
+            }
+            "get_afar" => {
+                let (own, alias, rank, key) =
+                    (job.host_of(id.rank), request.field("alias")?, request.field("rank")?, word("key")?);
+                let job = self.jobs.values().find(|job| job.alias == Some(alias) && job.host_of(rank) != own);
+                found("value", job.and_then(|job| job.store.get(&key)))
+            }
             "barrier_in" => {
                 self.enter_barrier(id, &granted);
                 return Ok(None);

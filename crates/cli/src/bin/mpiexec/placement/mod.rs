@@ -75,6 +75,10 @@ impl Placement {
         placement
     }
 
+    pub fn names_other_hosts(&self) -> bool {
+        self.names.len() > 1
+    }
+
     pub fn name(&self, host: usize) -> &str {
         &self.names[host]
     }
