@@ -113,6 +113,7 @@ impl Call {
     pub fn blame_context(&self, context: tutti_engine::Context) {
         crate::objects::comm_with_context(context.point_to_point()).inspect(|comm| self.blame(comm));
         crate::objects::Window::table().iter().find(|win| win.context() == context).inspect(|win| self.blame(win));
+        crate::objects::file_with_context(context).inspect(|file| self.blame(file));
     }
 
     /// As [`Call::blame`], for a handle that may be invalid.

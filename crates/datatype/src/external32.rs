@@ -9,39 +9,46 @@ use tutti_base::{Result, ensure};
 /// Native bytes are converted this many at a time. No element is longer outside than inside.
 const STAGE: usize = 4096;
 
-/// Converts `buffer`, which holds whole items of `datatype`, into `external`.
+/// Converts the packed bytes `range` of `buffer`, which holds items of `datatype`, into `external`.
 ///
 /// A `long` or a `wchar_t` that its 4 or 2 external bytes cannot hold is an `MPI_ERR_CONVERSION`.
 ///
 /// # Panics
-/// If `external` is shorter than [`Datatype::external_size`] for each item.
-pub fn pack(buffer: &Buffer, datatype: &Datatype, external: &Buffer) -> Result<()> {
-    transcode::<true>(buffer, datatype, external)
+/// If the range is not whole elements, or `external` is too short for them.
+pub fn pack(buffer: &Buffer, datatype: &Datatype, range: Range<usize>, external: &Buffer) -> Result<()> {
+    transcode::<true>(buffer, datatype, range, external)
 }
 
-/// Converts `external` into `buffer`, which holds whole items of `datatype`.
-///
-/// # Panics
-/// If `external` is shorter than [`Datatype::external_size`] for each item.
-pub fn unpack(buffer: &Buffer, datatype: &Datatype, external: &Buffer) -> Result<()> {
-    transcode::<false>(buffer, datatype, external)
+/// The inverse of [`pack`].
+pub fn unpack(buffer: &Buffer, datatype: &Datatype, range: Range<usize>, external: &Buffer) -> Result<()> {
+    transcode::<false>(buffer, datatype, range, external)
 }
 
-fn transcode<const PACK: bool>(buffer: &Buffer, datatype: &Datatype, external: &Buffer) -> Result<()> {
+fn transcode<const PACK: bool>(
+    buffer: &Buffer,
+    datatype: &Datatype,
+    range: Range<usize>,
+    external: &Buffer,
+) -> Result<()> {
     let (mut source, mut target) = ([0; STAGE], [0; STAGE]);
-    let mut start = datatype.run_at(0).start;
-    while start.bytes < buffer.len() {
-        let end = datatype.run_at(buffer.len().min(start.bytes + STAGE)).start;
-        assert!(end.bytes > start.bytes, "the buffer ends inside an element");
+    let first = datatype.run_at(range.start).start;
+    let mut start = first;
+    while start.bytes < range.end {
+        let end = datatype.run_at(range.end.min(start.bytes + STAGE)).start;
+        assert!(start.bytes >= range.start && end.bytes > start.bytes, "the range cuts an element");
         let native = buffer.slice(start.bytes, end.bytes - start.bytes);
-        let portable = external.slice(start.external_bytes, end.external_bytes - start.external_bytes);
+        let portable =
+            external.slice(start.external_bytes - first.external_bytes, end.external_bytes - start.external_bytes);
         let (from, to) = if PACK { (native, portable) } else { (portable, native) };
         // SAFETY: neither slice is longer than a stage.
         unsafe { from.pack(0, source.as_mut_ptr(), from.len()) };
-        for (element, inside, outside) in runs(datatype, start.bytes..end.bytes, start.external_bytes) {
+        let (mut inside, mut outside) = (0..0, 0..0);
+        for (element, count) in datatype.runs(start.bytes..end.bytes) {
+            inside = inside.end..inside.end + count * element.size();
+            outside = outside.end..outside.end + count * element.external_size();
             match PACK {
-                true => encode(element, &source[inside], &mut target[outside])?,
-                false => decode(element, &source[outside], &mut target[inside]),
+                true => encode(element, &source[inside.clone()], &mut target[outside.clone()])?,
+                false => decode(element, &source[outside.clone()], &mut target[inside.clone()]),
             }
         }
         // SAFETY: as above.
@@ -49,22 +56,6 @@ fn transcode<const PACK: bool>(buffer: &Buffer, datatype: &Datatype, external: &
         start = end;
     }
     Ok(())
-}
-
-/// The runs of like elements in a stage, each with its native and its external place there.
-fn runs(
-    datatype: &Datatype,
-    stage: Range<usize>,
-    external_start: usize,
-) -> impl Iterator<Item = (Predefined, Range<usize>, Range<usize>)> {
-    let mut at = stage.start;
-    std::iter::from_fn(move || {
-        let run = (at < stage.end).then(|| datatype.run_at(at))?;
-        let (bytes, element) = (run.end.min(stage.end) - at, run.element);
-        let (inside, outside) = (at - stage.start, run.start.external_bytes - external_start);
-        at += bytes;
-        Some((element, inside..inside + bytes, outside..outside + bytes / element.size() * element.external_size()))
-    })
 }
 
 fn encode(element: Predefined, native: &[u8], external: &mut [u8]) -> Result<()> {

@@ -11,7 +11,7 @@ const CHAPTERS: [(&str, &str); 17] = chapters! {
     "environment" "errors" "info" "processes" "one_sided" "files" "tools" "bindings" "extensions"
 };
 
-const OPTIONS: [&str; 8] = ["anytime", "forms", "fortran", "hot", "mpich", "twin", "variadic", "wide"];
+const OPTIONS: [&str; 9] = ["anytime", "fileless", "forms", "fortran", "hot", "mpich", "twin", "variadic", "wide"];
 
 /// A function, with its `int` and `_c` forms.
 #[derive(Clone, Debug)]

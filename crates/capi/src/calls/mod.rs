@@ -9,6 +9,7 @@ pub(crate) mod datatypes;
 pub(crate) mod dynamic;
 pub(crate) mod environment;
 pub(crate) mod errors;
+pub(crate) mod files;
 pub(crate) mod info;
 pub(crate) mod interfaces;
 pub(crate) mod one_sided;

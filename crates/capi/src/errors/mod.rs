@@ -43,14 +43,15 @@ impl Culprit {
                 comm.errhandler().or_else(followed).unwrap_or_else(HeldErrhandler::fatal)
             }),
             ObjectKind::Win => of::<crate::objects::Window>(self.handle, flavor),
+            ObjectKind::File => Some(crate::objects::file_errhandler(Object::find(self.handle, flavor))),
             ObjectKind::Session => of::<Session>(self.handle, flavor),
             ObjectKind::Errhandler => Object::find(self.handle, flavor).map(HeldErrhandler::hold),
             _ => None,
         }
     }
 
-    /// Has its handler deal with the error `code`. A fatal one prints `message`.
-    pub fn invoke(self, flavor: Flavor, mut code: i32, message: &dyn Display) {
+    /// Has its handler deal with the error `code`. A fatal one prints `message`. Returns the code as the handler left it.
+    pub fn invoke(self, flavor: Flavor, mut code: i32, message: &dyn Display) -> i32 {
         let own = self.errhandler(flavor).map(|errhandler| (errhandler, self.handle));
         let (errhandler, mut handle) = own.unwrap_or_else(|| default_errhandler(flavor));
         match &**errhandler {
@@ -69,6 +70,7 @@ impl Culprit {
                 unsafe { (callback.function)(&mut handle, &mut code) }
             }
         }
+        code
     }
 }
 
@@ -91,6 +93,7 @@ pub(crate) fn raise(name: &'static str, flavor: Flavor, culprit: Culprit, error:
     }
     let error = error.within(name);
     let code = code_for(&error, flavor);
-    culprit.invoke(flavor, code, &format_args!("{error} ({})", error.class().name()));
-    code
+    let left = culprit.invoke(flavor, code, &format_args!("{error} ({})", error.class().name()));
+    // As in MPICH, a file's handler may change the code that is returned.
+    if culprit.kind == ObjectKind::File { left } else { code }
 }

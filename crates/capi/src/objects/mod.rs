@@ -1,6 +1,7 @@
 //! The objects behind handles.
 
 mod errhandler;
+mod file;
 mod lasting;
 mod object;
 mod operation;
@@ -10,6 +11,7 @@ mod window;
 mod world;
 
 pub use errhandler::{Errhandler, ErrhandlerCallback, HeldErrhandler};
+pub use file::{file_errhandler, file_with_context, set_file_errhandler};
 pub use lasting::{Lasting, Purpose};
 pub use object::{Managed, Object, ObjectKind};
 pub use operation::{Op, UserCallback};

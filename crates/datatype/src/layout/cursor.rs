@@ -1,6 +1,6 @@
 //! The one walk over a layout. It starts and stops at any byte, and does not recurse.
 
-use super::{Form, Placed};
+use super::{Form, Placed, Shape};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -108,5 +108,25 @@ impl Iterator for Cursor<'_> {
             Step::Region { offset, bytes } => Some((offset, bytes)),
             Step::Children { .. } => unreachable!("no node was offered a run of children"),
         }
+    }
+
+    /// Takes blocks at a stride in a plain loop.
+    fn fold<T, F: FnMut(T, Self::Item) -> T>(mut self, mut folded: T, mut combine: F) -> T {
+        let form = self.form;
+        let stride_of = |node: u32| match form.node(node).shape {
+            Shape::Strided { child, stride } if form.node(child).shape == Shape::Block => Some(stride),
+            _ => None,
+        };
+        while let Some(step) = self.step(|node| stride_of(node).map(|_| 1)) {
+            folded = match step {
+                Step::Region { offset, bytes } => combine(folded, (offset, bytes)),
+                Step::Children { of, children, bytes } => {
+                    let (stride, length) = (stride_of(of.node).unwrap_or(0), bytes / children.len());
+                    let block = |index: usize| (of.offset.wrapping_add(stride.wrapping_mul(index as isize)), length);
+                    children.map(block).fold(folded, &mut combine)
+                }
+            };
+        }
+        folded
     }
 }

@@ -7,11 +7,13 @@
 mod builder;
 mod cursor;
 mod form;
+mod progression;
 mod wire;
 
 pub(crate) use builder::{Builder, Piece};
 pub(crate) use cursor::Cursor;
 pub use form::{Entry, Form, Node, Placed, Shape};
+pub use progression::Progression;
 
 use crate::copy_bytes;
 use crate::kernel::{Isa, Kernel, directed};

@@ -1,6 +1,8 @@
 //! The arguments that a derived datatype was made from.
 
 use super::{Axis, Datatype, Kind, Order, Share};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use std::slice;
 
 /// A list of integers, kept as wide as the caller gave them.
@@ -147,19 +149,48 @@ pub enum Constructor {
     Fortran(Kind),
 }
 
-impl Constructor {
-    /// The datatypes among its arguments.
-    pub fn inner_types(&self) -> &[Datatype] {
-        match self {
+macro_rules! inner_types {
+    ($constructor:expr, $one:path, $none:expr) => {
+        match $constructor {
             Self::Duplicate { inner }
             | Self::Contiguous { inner, .. }
             | Self::Vector { inner, .. }
             | Self::Indexed { inner, .. }
             | Self::Subarray { inner, .. }
             | Self::Distributed { inner, .. }
-            | Self::Resized { inner, .. } => slice::from_ref(inner),
+            | Self::Resized { inner, .. } => $one(inner),
             Self::Struct { fields, .. } => fields,
-            Self::Fortran(_) => &[],
+            Self::Fortran(_) => $none,
+        }
+    };
+}
+
+impl Constructor {
+    /// The datatypes among its arguments.
+    pub fn inner_types(&self) -> &[Datatype] {
+        inner_types!(self, slice::from_ref, &[])
+    }
+
+    pub(super) fn inner_types_mut(&mut self) -> &mut [Datatype] {
+        inner_types!(self, slice::from_mut, &mut [])
+    }
+
+    /// Calls `visit` once for each constructor below this one, inner ones first, without recursion. `of` gives the
+    /// constructor of a type, if it is to be entered.
+    pub(super) fn for_each_inner<'a>(
+        &'a self,
+        of: impl Fn(&'a Datatype) -> Option<&'a Self>,
+        mut visit: impl FnMut(&'a Self),
+    ) {
+        let unvisited = |outer: &'a Self| outer.inner_types().iter().filter_map(&of).map(|inner| (inner, false));
+        let (mut waiting, mut seen): (SmallVec<[_; 8]>, _) = (unvisited(self).collect(), FxHashSet::default());
+        while let Some((constructor, ready)) = waiting.pop() {
+            if ready {
+                visit(constructor);
+            } else if seen.insert(std::ptr::from_ref(constructor)) {
+                waiting.push((constructor, true));
+                waiting.extend(unvisited(constructor));
+            }
         }
     }
 }

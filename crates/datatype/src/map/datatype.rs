@@ -6,6 +6,7 @@ use super::{Constructor, Unit, array, normalise};
 use crate::kernel::Isa;
 use crate::{Layout, Predefined};
 use smallvec::SmallVec;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, mem};
@@ -278,6 +279,15 @@ impl Datatype {
     /// The run of like elements that holds the packed byte at `offset`.
     pub(crate) fn run_at(&self, offset: usize) -> Run {
         self.signature().seek(|position| position.bytes, offset)
+    }
+
+    /// The basic elements in the packed bytes `range`, which starts at the edge of one, as types and counts.
+    pub fn runs(&self, mut range: Range<usize>) -> impl Iterator<Item = (Predefined, usize)> {
+        std::iter::from_fn(move || {
+            let run = (!range.is_empty()).then(|| self.run_at(range.start))?;
+            let start = mem::replace(&mut range.start, run.end);
+            Some((run.element, (run.end.min(range.end) - start).checked_div(run.element.size())?))
+        })
     }
 
     /// The one predefined type that this is made of, if there is only one.

@@ -6,6 +6,7 @@ mod constructor;
 mod datatype;
 mod fortran;
 mod normalise;
+mod rescale;
 mod signature;
 
 pub use array::{Axis, Distribution, Order, Share};

@@ -8,32 +8,23 @@ use crate::kernel::Isa;
 use crate::layout::{Builder, Piece};
 use crate::{Family, Layout, Predefined};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 pub(super) fn layout(datatype: &Datatype, isa: Isa) -> Layout {
     let mut walk = Walk { builder: Builder::default(), done: FxHashMap::default() };
-    // Inner types first; each is visited once, however often it is used.
-    let mut waiting: SmallVec<[(&Constructor, bool); 8]> = smallvec![];
-    let root = datatype.simplest().constructor();
-    waiting.extend(root.into_iter().flat_map(inner_constructors).map(|inner| (inner, false)));
-    while let Some((constructor, ready)) = waiting.pop() {
-        if ready {
-            let piece = walk.build(constructor);
-            walk.done.insert(constructor, piece);
-        } else if !walk.done.contains_key(&std::ptr::from_ref(constructor)) {
-            waiting.push((constructor, true));
-            waiting.extend(inner_constructors(constructor).map(|inner| (inner, false)));
+    let item = match datatype.simplest().constructor() {
+        Some(root) => {
+            root.for_each_inner(
+                |inner| inner.simplest().constructor(),
+                |constructor| {
+                    let piece = walk.build(constructor);
+                    walk.done.insert(constructor, piece);
+                },
+            );
+            walk.build(root)
         }
-    }
-    let item = match root {
-        Some(constructor) => walk.build(constructor),
         None => walk.piece(datatype),
     };
     walk.builder.finish(item, datatype.extent(), isa)
-}
-
-fn inner_constructors(constructor: &Constructor) -> impl Iterator<Item = &Constructor> {
-    constructor.inner_types().iter().filter_map(|inner| inner.simplest().constructor())
 }
 
 struct Walk {

@@ -7,13 +7,13 @@ use tutti_base::{Class, Result};
 fn packed<T>(memory: &mut [T], count: usize, datatype: &Datatype) -> Result<Vec<u8>> {
     let mut external = vec![0; count * datatype.external_size()];
     let target = buffer(&mut external, count * datatype.external_size(), &Datatype::BYTE);
-    external32::pack(&buffer(memory, count, datatype), datatype, &target).map(|()| external)
+    external32::pack(&buffer(memory, count, datatype), datatype, 0..count * datatype.size(), &target).map(|()| external)
 }
 
 fn unpack<T>(memory: &mut [T], count: usize, datatype: &Datatype, external: &[u8]) {
     let mut copy = external.to_vec();
     let source = buffer(&mut copy, external.len(), &Datatype::BYTE);
-    external32::unpack(&buffer(memory, count, datatype), datatype, &source).unwrap();
+    external32::unpack(&buffer(memory, count, datatype), datatype, 0..count * datatype.size(), &source).unwrap();
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::guarded::{check_transfer, layouts};
 use super::model::{Model, any_datatype};
 use super::noise;
+use crate::layout::Progression;
 use crate::{Buffer, Layout};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -22,6 +23,10 @@ proptest! {
         let places = model.places(1);
         let (lowest, end) = (places.iter().min().map_or(0, |&at| at), places.iter().max().map_or(0, |&at| at + 1));
         prop_assert_eq!(datatype.size(), places.len());
+        let progression = datatype.layout().progression();
+        prop_assert_eq!(progression == Progression::Ascending, places.is_sorted_by(|one, next| one < next));
+        prop_assert_eq!(progression != Progression::Disordered, datatype.layout().regions(0, places.len()).is_sorted_by_key(|region| region.0));
+        prop_assert_eq!(datatype.with_element_sizes(|element| Ok(element.external_size())).unwrap().size(), datatype.external_size());
         prop_assert_eq!((datatype.lower_bound(), datatype.lower_bound() + datatype.extent()), model.bounds());
         prop_assert_eq!((datatype.true_lower_bound(), datatype.true_extent()), (lowest, end - lowest));
         prop_assert_eq!(datatype.external_size(), model.elements.iter().map(|(_, element)| element.external_size()).sum::<usize>());
@@ -49,7 +54,10 @@ proptest! {
         for layout in layouts(&datatype).chain([received]) {
             check_transfer(&layout, &places, 0..places.len());
             check_transfer(&layout, &places, one.min(other)..one.max(other));
-            prop_assert_eq!(expand(layout.regions(one, places.len() - one)), &places[one..]);
+            let (regions, mut folded) = (|| layout.regions(one, places.len() - one), Vec::new());
+            regions().for_each(|region| folded.push(region));
+            prop_assert!(regions().eq(folded));
+            prop_assert_eq!(expand(regions()), &places[one..]);
         }
     }
 

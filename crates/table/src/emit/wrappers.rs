@@ -17,7 +17,9 @@ fn wrapper(function: &Function, body: Option<&Body>) -> String {
     }
     let mut steps = vec![format!("let words = exactly::<{}>(words);", function.parameters.len())];
     let culprit = culprit(function);
-    if let Some((index, parameter, kind)) = culprit {
+    if function.is("fileless") {
+        steps.push("call.blame_handle(ObjectKind::File, 0);".to_owned());
+    } else if let Some((index, parameter, kind)) = culprit {
         let how = if parameter.kind.direction == Direction::In { "blame_handle" } else { "blame_handle_at" };
         steps.push(format!("call.{how}(ObjectKind::{kind}, words[{index}]);"));
     }

@@ -167,11 +167,16 @@ pub(crate) fn type_get_contents(
         }
     });
     for (inner, place) in constructor.inner_types().iter().zip(datatypes.iter()) {
-        place.set(match (inner.as_predefined(), fortran::kind_of(inner)) {
-            (Some(named), _) => predefined_type(named),
-            (None, Some(kind)) => fortran::selected(kind)?,
-            (None, None) => Type::create(inner.clone())?,
-        });
+        place.set(handle_for(inner)?);
     }
     Ok(())
+}
+
+/// What to give a user who asks for `datatype`: its own handle if it is predefined, or else a new one to free.
+pub(crate) fn handle_for(datatype: &Datatype) -> Result<&'static Type> {
+    match (datatype.as_predefined(), fortran::kind_of(datatype)) {
+        (Some(named), _) => Ok(predefined_type(named)),
+        (None, Some(kind)) => fortran::selected(kind),
+        (None, None) => Type::create(datatype.clone()),
+    }
 }

@@ -69,7 +69,9 @@ pub(crate) fn pack_external(
     position: CountOut,
 ) -> Result<()> {
     check_representation(representation)?;
-    advance(&packed, &position, external_bytes(&data, datatype), |stretch| external32::pack(&data, datatype, &stretch))
+    advance(&packed, &position, external_bytes(&data, datatype), |stretch| {
+        external32::pack(&data, datatype, 0..data.len(), &stretch)
+    })
 }
 
 pub(crate) fn unpack_external(
@@ -81,7 +83,7 @@ pub(crate) fn unpack_external(
 ) -> Result<()> {
     check_representation(representation)?;
     advance(&packed, &position, external_bytes(&data, datatype), |stretch| {
-        external32::unpack(&data, datatype, &stretch)
+        external32::unpack(&data, datatype, 0..data.len(), &stretch)
     })
 }
 

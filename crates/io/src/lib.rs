@@ -1,0 +1,27 @@
+//! Files: views, pointers, collective access and data representations.
+//!
+//! A view turns a file into a stream of bytes, by the same [`Layout`](tutti_datatype::Layout) that describes memory.
+//! Every access is a stretch of that stream. No write ever touches a byte outside its stretch.
+
+mod access;
+mod agreement;
+mod file;
+mod hints;
+mod mode;
+mod pointer;
+mod representation;
+mod storage;
+mod view;
+
+pub use access::{Access, Data, Direction, Place};
+pub use file::{File, Whence};
+pub use mode::{OpenMode, Permission};
+pub use representation::{Converter, Representation};
+pub use view::View;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic leaves nothing here half changed, so a poisoned lock is as good as any.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
