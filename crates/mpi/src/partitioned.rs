@@ -63,7 +63,7 @@ impl<T: Element> Drop for Rounds<T> {
 ///
 /// let world = tutti::init()?;
 /// let mut send = world.partitioned_send(Ragged::even(vec![0; 8], 4), world.rank(), 0)?;
-/// let mut receive = world.partitioned_receive(Ragged::even(vec![0; 8], 2), world.rank(), 0)?;
+/// let mut receive = world.partitioned_receive(Ragged::even(vec![0_usize; 8], 2), world.rank(), 0)?;
 /// receive.start()?;
 /// let partitions = send.start()?;
 /// std::thread::scope(|threads| {
