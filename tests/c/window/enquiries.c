@@ -53,12 +53,13 @@ static void share(const char *noncontiguous) {
     MPI_Info_set(info, "mpi_minimum_memory_alignment", "65536");
     MPI_Win_allocate_shared(rank, 1 + rank, info, WORLD, &own, &win);
     check_hint(win, "alloc_shared_noncontig", noncontiguous);
-    memset(own, rank, rank);
+    if (rank > 0) memset(own, rank, rank);
     MPI_Win_fence(0, win);
     for (int other = 0; other < size; other++, end = base + bytes) {
         MPI_Win_shared_query(win, other, &bytes, &unit, &base);
         CHECK(bytes == other && unit == 1 + other && (other == 0 || base[other - 1] == other));
         if (*noncontiguous == 'f' && other > 0) CHECK(base == end);
+        if (*noncontiguous == 't') CHECK_EQUAL(base == NULL, bytes == 0);
     }
     if (*noncontiguous == 't' || rank == 0) CHECK_EQUAL((uintptr_t)own % 65536, 0);
     MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &unit, &base);

@@ -70,6 +70,7 @@ static void misuse_operations(Window window) {
     CHECK_RANGE(MPI_Fetch_and_op(given, &old, MPI_LONG, peer, beyond, MPI_SUM, win));
     CHECK_RANGE(MPI_Compare_and_swap(given, given, &old, MPI_LONG, peer, beyond, win));
     CHECK_CLASS(MPI_Put(given, 0, MPI_LONG, peer, beyond + 99, 0, MPI_LONG, win), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Accumulate(given, 0, MPI_DOUBLE, peer, first, 0, MPI_LONG, MPI_SUM, win), MPI_SUCCESS);
     CHECK_CLASS(MPI_Put(given, 1, MPI_LONG, MPI_PROC_NULL, beyond, 1, MPI_LONG, win), MPI_SUCCESS);
     CHECK_CLASS(MPI_Put(given, 2, MPI_LONG, peer, first, 1, MPI_LONG, win), MPI_ERR_TRUNCATE);
     CHECK_CLASS(MPI_Get(given, 1, MPI_LONG, peer, first, 2, MPI_LONG, win), MPI_ERR_TRUNCATE);

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 use tutti_base::{Result, error};
-use tutti_datatype::Buffer;
+use tutti_datatype::{Buffer, Publisher};
 use tutti_engine::{Engine, Process, SharedAddress, SharedBlock};
 
 /// The most of its target that one errand reaches.
@@ -47,6 +47,11 @@ pub(crate) struct Tray {
 unsafe impl Shareable for Tray {}
 // SAFETY: the stamp and the claim give the cells to one thread at a time.
 unsafe impl Sync for Tray {}
+
+thread_local! {
+    /// An input is written over lines that the neighbour has read, which may be dear.
+    static PUBLISHER: Publisher = Publisher::default();
+}
 
 static OWN: OnceLock<(SharedBlock, &'static Tray)> = OnceLock::new();
 
@@ -168,8 +173,8 @@ impl Errands {
         let Some(order) = Order::new(work, address, described).ok().filter(|_| stamp % 2 == 1) else { return false };
         // SAFETY: while the stamp is even, the cells are for whoever has taken the tray; the room holds all three parts.
         let output = unsafe {
-            let [input, output, rest] = tray.divide(&order);
-            input.copy_from(&work.input, input.len());
+            let [_, output, rest] = tray.divide(&order);
+            PUBLISHER.with(|publisher| publisher.pack(&work.input, 0, tray.room.get().cast(), work.input.len()));
             if described > 0 {
                 rest.unpack(0, range.start.to_ne_bytes().as_ptr(), size_of::<usize>());
                 rest.unpack(size_of::<usize>(), layout.as_ptr(), layout.len());

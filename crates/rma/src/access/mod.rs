@@ -12,6 +12,7 @@ pub(crate) use place::{Place, read_layout};
 pub(crate) use work::{Action, Order, Work, buffer_over, pack_into, part};
 
 use crate::Window;
+use atomic::Mapped;
 use tutti_base::{Error, Result, ensure, error};
 use tutti_datatype::{Buffer, Datatype, Family, Operator, Predefined};
 use work::{WIDEST_SWAP, reduction};
@@ -38,7 +39,7 @@ impl Target<'_> {
     }
 
     /// The first bytes of `origin`, as many as this has.
-    fn room_in(&self, origin: &Buffer) -> Result<Buffer> {
+    fn room_in(&self, origin: Buffer) -> Result<Buffer> {
         let bytes = self.bytes()?;
         if bytes > origin.len() {
             Err(overflow("target", bytes, "origin", origin.len()))
@@ -59,10 +60,10 @@ impl Window {
     /// Copies `origin` to the target.
     #[inline(always)]
     pub fn put(&self, origin: &Buffer, target: Target<'_>) -> Result<()> {
-        match self.mapped(target) {
+        match self.mapped(target).filter(|memory| memory.bytes == origin.len()) {
             // SAFETY: the target is exposed, and as long as the origin.
-            Some((_, start, bytes)) if bytes == origin.len() => unsafe { origin.pack(0, start, bytes) },
-            _ => {
+            Some(Mapped { start, bytes, .. }) => unsafe { origin.pack(0, start, bytes) },
+            None => {
                 self.perform(&Work { action: Action::Copy, input: origin.clone(), output: Buffer::empty() }, target)?
             }
         }
@@ -72,11 +73,11 @@ impl Window {
     /// Copies the target to `origin`.
     #[inline(always)]
     pub fn get(&self, origin: &Buffer, target: Target<'_>) -> Result<()> {
-        match self.mapped(target) {
+        match self.mapped(target).filter(|memory| memory.bytes == origin.len()) {
             // SAFETY: the target is exposed, and as long as the origin.
-            Some((_, start, bytes)) if bytes == origin.len() => unsafe { origin.unpack(0, start, bytes) },
-            _ => {
-                let output = target.room_in(origin)?;
+            Some(Mapped { start, bytes, .. }) => unsafe { origin.unpack(0, start, bytes) },
+            None => {
+                let output = target.room_in(origin.clone())?;
                 self.perform(&Work { action: Action::Copy, input: Buffer::empty(), output }, target)?;
             }
         }
@@ -85,7 +86,7 @@ impl Window {
 
     /// Combines `origin` into the target, each element atomically, after copying the target to any `result`.
     /// One origin's updates of an element take effect in the order of their calls.
-    #[inline]
+    #[inline(always)]
     pub fn accumulate(
         &self,
         origin: &Buffer,
@@ -93,13 +94,24 @@ impl Window {
         target: Target<'_>,
         operator: Operator,
     ) -> Result<()> {
-        let element = match target.datatype.element() {
-            Some(element) if operator == Operator::Sum && element.family() == Family::Integer => element,
-            _ => element_for(operator, target.datatype)?,
-        };
-        let input = if operator == Operator::NoOp { Buffer::empty() } else { origin.clone() };
+        if let Some((memory, element)) = self.mapped(target).zip(target.datatype.as_predefined())
+            && result.is_none_or(|result| !result.is_empty())
+        {
+            let (action, nothing) = (Action::Update(operator, element), Buffer::empty());
+            // SAFETY: the target is exposed.
+            if unsafe { memory.try_update(action, origin, result.unwrap_or(&nothing), self.control()) } {
+                return Ok(());
+            }
+        }
+        self.accumulate_any(origin.clone(), result.cloned(), target, operator)
+    }
+
+    #[inline(never)]
+    fn accumulate_any(&self, origin: Buffer, result: Option<Buffer>, target: Target, operator: Operator) -> Result<()> {
+        let action = Action::Update(operator, element_for(operator, target.datatype)?);
+        let input = if operator == Operator::NoOp { Buffer::empty() } else { origin };
         let output = result.map_or(Ok(Buffer::empty()), |result| target.room_in(result))?;
-        self.update(&Work { action: Action::Update(operator, element), input, output }, target)
+        self.perform(&Work { action, input, output }, target)
     }
 
     /// Copies one element to `result`, and replaces it by `new` if it equals `expected`, all atomically.
@@ -110,25 +122,19 @@ impl Window {
             Type,
             "datatype: {datatype:?} cannot be compared and swapped; give a predefined integer, logical or byte type"
         );
-        let (mut given, output) = ([0; 2 * WIDEST_SWAP], target.room_in(result)?);
+        let (mut given, output) = ([0; 2 * WIDEST_SWAP], target.room_in(result.clone())?);
         let given = &mut given[..2 * output.len()];
         for (value, half) in [new, expected].into_iter().zip(given.chunks_mut(output.len())) {
-            pack_into(&target.room_in(value)?, half);
+            pack_into(&target.room_in(value.clone())?, half);
         }
-        // SAFETY: every route copies so short an input before it returns.
-        self.update(&Work { action: Action::SwapIfEqual, input: unsafe { buffer_over(given) }, output }, target)
-    }
-
-    #[inline(always)]
-    fn update(&self, work: &Work, target: Target<'_>) -> Result<()> {
-        if let Some((control, start, bytes)) = self.mapped(target)
-            && bytes == work.action.reach(work.input.len(), work.output.len())
-            // SAFETY: the target is exposed.
-            && unsafe { atomic::try_apply(work, start, bytes, &control.guard, &self.control().unguarded) }
-        {
-            return Ok(());
+        // SAFETY: every route copies so short an input before it returns, and a mapped target is exposed.
+        unsafe {
+            let (action, input) = (Action::SwapIfEqual, buffer_over(given));
+            match self.mapped(target) {
+                Some(memory) if memory.try_update(action, &input, &output, self.control()) => Ok(()),
+                _ => self.perform(&Work { action, input, output }, target),
+            }
         }
-        self.perform(work, target)
     }
 }
 

@@ -1,6 +1,6 @@
 //! From a target to its memory, by the best route that reaches it.
 
-use super::{Action, Place, Target, Work, atomic, kernel, overflow};
+use super::{Action, Mapped, Place, Target, Work, kernel, overflow};
 use crate::shared::Control;
 use crate::window::{Peer, Route};
 use crate::{Flavor, Window};
@@ -12,17 +12,19 @@ use tutti_engine::SharedAddress;
 const WIDE_REGION: usize = 8 << 10;
 
 impl Window {
-    /// The short way, if the target is a row of a predefined type in mapped memory, and all is in order: its owner's
-    /// control, its first byte and its length.
+    /// The short way, if the target is a row of a predefined type in mapped memory, and all is in order.
     #[inline(always)]
-    pub(super) fn mapped(&self, target: Target<'_>) -> Option<(&Control, *mut u8, usize)> {
+    pub(super) fn mapped(&self, target: Target<'_>) -> Option<Mapped<'_>> {
         let peer = self.peers.get(target.rank).filter(|peer| self.epochs.admit(peer))?;
         let (Route::Mapped(start), Some(control)) = (&peer.route, peer.control) else { return None };
         let element = target.datatype.as_predefined().filter(|element| element.size() == element.extent())?;
         let offset = usize::try_from(target.displacement).ok()?.checked_mul(peer.unit)?;
         let bytes = target.count.checked_mul(element.size())?;
-        (offset.checked_add(bytes)? <= peer.size)
-            .then(|| (control, std::ptr::with_exposed_provenance_mut(start + offset), bytes))
+        (offset.checked_add(bytes)? <= peer.size).then(|| Mapped {
+            control,
+            start: std::ptr::with_exposed_provenance_mut(start + offset),
+            bytes,
+        })
     }
 
     /// The general way.
@@ -111,7 +113,12 @@ impl Window {
         unsafe {
             let memory = place.buffer(shift)?;
             if let Some(start) = memory.contiguous().filter(|_| work.action != Action::Copy)
-                && atomic::try_apply(work, start, place.bytes, &control.guard, &self.control().unguarded)
+                && (Mapped { control, start, bytes: place.bytes }).try_update(
+                    work.action,
+                    &work.input,
+                    &work.output,
+                    self.control(),
+                )
             {
                 return Ok(());
             }

@@ -42,7 +42,7 @@ pub(crate) unsafe fn buffer_over(memory: &mut [u8]) -> Buffer {
 }
 
 /// Copies the start of `buffer` into `memory`.
-#[inline]
+#[inline(always)]
 pub(crate) fn pack_into(buffer: &Buffer, memory: &mut [u8]) {
     // SAFETY: both have that many bytes, and nothing else has `memory`.
     unsafe { buffer.pack(0, memory.as_mut_ptr(), buffer.len().min(memory.len())) }
@@ -125,7 +125,7 @@ impl Work {
 /// Fails with `MPI_ERR_OP` unless the operator is defined on the element.
 #[inline]
 pub(crate) fn reduction(operator: Operator, element: Predefined) -> Result<Reduction> {
-    Reduction::new(&operator.into(), &element.into())
+    Reduction::known(operator, element).map_or_else(|| Reduction::new(&operator.into(), &element.into()), Ok)
 }
 
 /// Work as its target is told of it.

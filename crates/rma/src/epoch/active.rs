@@ -31,7 +31,8 @@ impl Window {
             let (process, notice) = (self.peers[rank].process, self.notice_from(self.rank()));
             engine.abandon(engine.start_send(Mode::Standard, &Buffer::empty(), process, notice)?)?;
         }
-        *locked(&self.epochs.posted) = Some(origins.len());
+        self.epochs.origins.store(origins.len(), Relaxed);
+        self.epochs.is_posted.store(true, Relaxed);
         Ok(())
     }
 
@@ -47,13 +48,17 @@ impl Window {
             peer.permit.set(Reason::Start);
         }
         self.epochs.all.set(Reason::None);
-        *locked(&self.epochs.started) = Some(targets);
+        *locked(&self.epochs.targets) = targets;
+        self.epochs.is_started.store(true, Relaxed);
         Ok(())
     }
 
     /// Ends the epoch of [`Window::start`]. Its buffers are then free.
     pub fn complete(&self) -> Result<()> {
-        let targets = locked(&self.epochs.started).take().ok_or_else(|| not_open("MPI_Win_start"))?;
+        if !self.epochs.is_started.swap(false, Relaxed) {
+            return Err(not_open("MPI_Win_start"));
+        }
+        let targets = std::mem::take(&mut *locked(&self.epochs.targets));
         for &rank in &targets {
             let peer = &self.peers[rank];
             peer.permit.set(Reason::None);
@@ -83,13 +88,16 @@ impl Window {
     }
 
     fn end_exposure(&self, waits: bool) -> Result<bool> {
-        let origins = locked(&self.epochs.posted).ok_or_else(|| not_open("MPI_Win_post"))? as u64;
+        if !self.epochs.is_posted.load(Relaxed) {
+            return Err(not_open("MPI_Win_post"));
+        }
+        let origins = self.epochs.origins.load(Relaxed) as u64;
         let completions = &self.control().completions;
         let have_all_completed = || (completions.load(Acquire) >= origins).then_some(());
         let is_over = self.engine().attempt(self.context().lane(), waits, have_all_completed).is_some();
         if is_over {
             completions.fetch_sub(origins, Relaxed);
-            *locked(&self.epochs.posted) = None;
+            self.epochs.is_posted.store(false, Relaxed);
         }
         Ok(is_over)
     }

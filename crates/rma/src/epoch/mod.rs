@@ -3,11 +3,11 @@
 mod active;
 mod passive;
 
+use crate::Window;
 use crate::window::Peer;
-use crate::{Window, locked};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 use tutti_base::{Error, Result, error};
 
 /// What a program promises at a synchronisation, so far as it saves any work.
@@ -58,10 +58,12 @@ pub(crate) struct Epochs {
     all: Permit,
     /// How many ranks are locked one by one.
     locks: AtomicUsize,
+    is_started: AtomicBool,
     /// The ranks that `MPI_Win_start` named.
-    started: Mutex<Option<Vec<usize>>>,
-    /// How many origins `MPI_Win_post` named.
-    posted: Mutex<Option<usize>>,
+    targets: Mutex<Vec<usize>>,
+    is_posted: AtomicBool,
+    /// How many ranks `MPI_Win_post` named.
+    origins: AtomicUsize,
     /// The calls that could have made progress.
     calls: AtomicU32,
 }
@@ -84,7 +86,7 @@ impl Epochs {
             Err(still_open("MPI_Win_lock_all", "MPI_Win_unlock_all"))
         } else if !allows_locks && self.locks.load(Relaxed) > 0 {
             Err(still_open("MPI_Win_lock", "MPI_Win_unlock"))
-        } else if locked(&self.started).is_some() {
+        } else if self.is_started.load(Relaxed) {
             Err(still_open("MPI_Win_start", "MPI_Win_complete"))
         } else {
             Ok(())
@@ -92,7 +94,7 @@ impl Epochs {
     }
 
     fn check_unposted(&self) -> Result<()> {
-        locked(&self.posted).map_or(Ok(()), |_| Err(still_open("MPI_Win_post", "MPI_Win_wait")))
+        if self.is_posted.load(Relaxed) { Err(still_open("MPI_Win_post", "MPI_Win_wait")) } else { Ok(()) }
     }
 }
 

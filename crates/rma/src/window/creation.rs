@@ -58,6 +58,9 @@ impl Part {
 
     fn allocated(comm: &Communicator, size: usize, unit: usize, info: &Info) -> Result<Self> {
         let alignment = info.memory_alignment()?;
+        if size == 0 {
+            return Ok(Self::given(comm, Memory { base: std::ptr::null_mut(), size, unit }));
+        }
         let block = comm.engine().allocate_shared(size.saturating_add(alignment - 1))?;
         let base = block.pointer().map_addr(|address| address.next_multiple_of(alignment));
         Ok(Self { block: Some(block), ..Self::given(comm, Memory { base, size, unit }) })
@@ -66,7 +69,7 @@ impl Part {
     /// A stretch of one block, which rank 0 allocates for all. `sizes` are every rank's.
     fn contiguous(comm: &Communicator, sizes: &[usize], unit: usize, info: &Info) -> Result<Self> {
         let sum = |sizes: &[usize]| sizes.iter().fold(0_usize, |sum, &size| sum.saturating_add(size));
-        let whole = (comm.rank() == 0).then(|| Self::allocated(comm, sum(sizes), unit, info)).transpose();
+        let whole = (comm.rank() == 0).then(|| Self::allocated(comm, sum(sizes).max(1), unit, info)).transpose();
         let shared = whole.as_ref().ok().and_then(|whole| whole.as_ref()?.shared);
         let mut start = [shared.map_or(0, |(_, address)| address.to_bits())];
         comm.team().broadcast(&mut start, Root::Rank(0))?;

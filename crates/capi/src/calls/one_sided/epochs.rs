@@ -67,6 +67,7 @@ pub(crate) fn win_flush_all(win: &Win) -> Result<()> {
     win.flush_all()
 }
 
+#[inline]
 pub(crate) fn win_flush_local(rank: Option<usize>, win: &Win) -> Result<()> {
     rank.map_or(Ok(()), |rank| win.flush_local(rank))
 }

@@ -20,8 +20,9 @@ fn operator(op: &Op) -> Result<Operator> {
 
 /// Refuses a buffer whose values the target would misread.
 #[inline]
-fn check_elements(name: &str, own: &Datatype, target: &Datatype, operator: Operator) -> Result<()> {
-    if let (Some(own), Some(target)) = (own.element(), target.element()) {
+fn check_elements(name: &str, own: &Datatype, target: Target<'_>, operator: Operator) -> Result<()> {
+    let is_empty = target.count == 0 || target.datatype.size() == 0;
+    if let Some((own, target)) = own.element().zip(target.datatype.element()).filter(|_| !is_empty) {
         let form = |element: Predefined| (element.size(), element.scalar());
         ensure!(
             own == target || matches!(operator, Operator::Replace | Operator::NoOp) || form(own) == form(target),
@@ -77,7 +78,7 @@ pub(crate) fn accumulate(
     let operator = operator(op)?;
     ensure!(operator != Operator::NoOp, Op, "op: MPI_NO_OP is only for calls that fetch; use MPI_Get_accumulate");
     let Some(target) = target(rank, at, count, datatype) else { return Ok(()) };
-    check_elements("origin_datatype", origin_type, datatype, operator)?;
+    check_elements("origin_datatype", origin_type, target, operator)?;
     win.accumulate(&origin, None, target, operator)
 }
 
@@ -96,9 +97,9 @@ pub(crate) fn get_accumulate(
     let Some(target) = target(rank, at, count, datatype) else { return Ok(()) };
     let input = if operator == Operator::NoOp { Buffer::empty() } else { origin.buffer()? };
     if !input.is_empty() {
-        check_elements("origin_datatype", origin.datatype()?, datatype, operator)?;
+        check_elements("origin_datatype", origin.datatype()?, target, operator)?;
     }
-    check_elements("result_datatype", result_type, datatype, operator)?;
+    check_elements("result_datatype", result_type, target, operator)?;
     win.accumulate(&input, Some(&result), target, operator)
 }
 
