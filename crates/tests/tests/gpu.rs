@@ -22,6 +22,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("protocols", "2"),
     ("collectives", "3"),
     ("interfaces", "2"),
+    ("windows", "2"),
+    ("files", "2"),
 ];
 
 fn check(name: &str) {
@@ -68,6 +70,8 @@ on_a_gpu! {
     gpu_protocols: check("protocols");
     gpu_collectives: check("collectives");
     gpu_interfaces: check("interfaces");
+    gpu_windows: check("windows");
+    gpu_files: check("files");
     gpu_arrays_of_cupy: check_arrays("cupy");
     gpu_arrays_of_pytorch: check_arrays("torch");
     gpu_sanitizer_finds_nothing: sanitize();

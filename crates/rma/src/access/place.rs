@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use tutti_base::Result;
-use tutti_datatype::{Buffer, Layout};
+use tutti_datatype::{Buffer, Datatype, Layout};
 
 /// Memory that may be another process's, seen as a stream of packed bytes.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Place<'_> {
         let address = std::ptr::with_exposed_provenance_mut(self.address.wrapping_add(shift));
         // SAFETY: the caller vouches for the stream's first `bytes`, and no others stay in the buffer.
         unsafe {
-            let Some(layout) = self.layout else { return Ok(Buffer::from_raw(address, self.bytes)) };
+            let Some(layout) = self.layout else { return Buffer::new(address, self.bytes, &Datatype::BYTE) };
             Ok(Buffer::with_layout(address, self.bytes.div_ceil(layout.size()), layout)?.slice(0, self.bytes))
         }
     }

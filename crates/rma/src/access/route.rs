@@ -42,6 +42,7 @@ impl Window {
         let shift = match peer.route {
             Route::Mapped(start) => Some(start.wrapping_sub(peer.base)),
             _ if self.flavor() == Flavor::Dynamic => self.find_attached(peer, target, place, span)?,
+            _ if target.rank == self.rank() => Some(0),
             _ => None,
         };
         // SAFETY: the place is exposed, as was checked above.
@@ -54,7 +55,7 @@ impl Window {
                     }
                     self.apply_here(work, place, shift, control)
                 }
-                (Some(control), None, Route::Kernel(errands)) => {
+                (Some(control), None, Route::Kernel(errands)) if !control.directory.has_device_memory() => {
                     let is_wide_copy = work.action == Action::Copy && place.mean_region() >= WIDE_REGION;
                     let errands = errands.as_ref().filter(|_| !is_wide_copy);
                     let done = errands.map_or(0, |errands| errands.offer(self.engine(), peer.process, work, place));

@@ -52,9 +52,20 @@ pub(crate) struct Directory {
     version: AtomicU64,
     table: AtomicU64,
     count: AtomicUsize,
+    /// Not 0 once some of the window's memory, attached or not, is on a GPU.
+    device_memory: AtomicUsize,
 }
 
 impl Directory {
+    pub(crate) fn note_device_memory(&self) {
+        self.device_memory.store(1, Release);
+    }
+
+    /// If so, only its owner can reach the window's private memory.
+    pub(crate) fn has_device_memory(&self) -> bool {
+        self.device_memory.load(Acquire) != 0
+    }
+
     fn entries(&self, engine: &'static Engine, owner: Process) -> Result<&'static [Entry]> {
         let table = SharedAddress::from_bits(self.table.load(Relaxed));
         table.map_or(Ok(&[]), |table| Entry::array_at(engine, owner, table, self.count.load(Relaxed)))

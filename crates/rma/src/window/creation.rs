@@ -37,13 +37,11 @@ struct Part {
     block: Option<SharedBlock>,
 }
 
-/// Refuses what cannot be a window's memory.
-pub(super) fn check_memory(base: *mut u8, size: usize) -> Result<()> {
+/// Refuses what cannot be a window's memory. Gives whether it is on a GPU.
+pub(super) fn check_memory(base: *mut u8, size: usize) -> Result<bool> {
     ensure!(!base.is_null() || size == 0, Base, "base: it is NULL, but the size is {size}; give the memory's address");
     // SAFETY: the buffer is only asked what kind of memory it is.
-    let is_plain = unsafe { Buffer::new(base, size, &Datatype::BYTE) }?.contiguous().is_some();
-    ensure!(is_plain, Base, "base: a window cannot expose a device's memory; give host memory");
-    Ok(())
+    Ok(unsafe { Buffer::new(base, size, &Datatype::BYTE) }?.is_on_device())
 }
 
 fn failure_of(rank: usize) -> Error {
@@ -89,7 +87,7 @@ impl Window {
     /// # Safety
     /// The memory must stay valid until the window is freed, and other ranks may read and write it meanwhile.
     pub unsafe fn create(comm: &Communicator, memory: Memory, info: &Info) -> Result<Self> {
-        let part = check_memory(memory.base, memory.size).map(|()| Part::given(comm, memory));
+        let part = check_memory(memory.base, memory.size).map(|_| Part::given(comm, memory));
         Self::open(comm, Flavor::Created, part, info)
     }
 
@@ -155,6 +153,9 @@ impl Exposure {
         ensure!(unit > 0, Disp, "disp_unit: it is 0; give the size of an element, or 1 for bytes");
         let control_block = engine.allocate_shared(size_of::<Control>())?;
         let control = Control::at(engine, engine.me(), control_block.address())?;
+        if check_memory(base, size)? {
+            control.directory.note_device_memory();
+        }
         let is_private = comm.size() > 1 && (flavor == Flavor::Dynamic || size > 0 && shared.is_none());
         let tray = is_private.then(|| own_tray(engine)).transpose()?;
         let service = (is_private || !all_are_neighbours(comm)).then(|| {
@@ -181,7 +182,9 @@ impl Peer {
         let (engine, &Card { base, size, unit, number, .. }) = (comm.engine(), card);
         let [shared, control, tray] = [card.shared, card.control, card.tray]
             .map(|bits| SharedAddress::from_bits(bits).filter(|_| is_neighbour(engine, process)));
+        let block = control.map(|control| Control::at(engine, process, control)).transpose()?;
         let route = match (shared, control.zip(tray)) {
+            _ if block.is_some_and(|block| block.directory.has_device_memory()) => Route::Messages,
             _ if process == engine.me() && flavor != Flavor::Dynamic => Route::Mapped(base),
             (Some(shared), _) => {
                 Route::Mapped(engine.resolve(comm.peer(card.keeper as usize)?, shared, size)?.expose_provenance())
@@ -192,14 +195,13 @@ impl Peer {
             }
             _ => Route::Messages,
         };
-        let control = control.map(|control| Control::at(engine, process, control)).transpose()?;
         Ok(Self {
             process,
             base,
             size,
             unit,
             route,
-            control,
+            control: block,
             permit: Default::default(),
             link: Default::default(),
             number,

@@ -150,7 +150,9 @@ impl Window {
     /// As for [`Window::create`], until they are detached.
     pub unsafe fn attach(&self, base: *mut u8, bytes: usize) -> Result<()> {
         self.check_dynamic()?;
-        creation::check_memory(base, bytes)?;
+        if creation::check_memory(base, bytes)? {
+            self.control().directory.note_device_memory();
+        }
         locked(&self.exposure.attachments).attach(self.engine(), &self.control().directory, base, bytes)
     }
 
