@@ -1,5 +1,4 @@
 // ranks: singleton
-// seconds: 300
 #include "gpu.h"
 
 enum { COUNT = 3001, BYTES = 32 * COUNT + 64 };

@@ -27,6 +27,8 @@ pub struct Gpu {
     pub context_id: u64,
     /// The same in every process, whichever devices each can see.
     pub uuid: [u8; 16],
+    /// The driver lets one context on each device map another process's memory. The first that Tutti meets does.
+    pub may_import: bool,
     streams: [Handle; 3],
     kernels: Mutex<FxHashMap<Kernel, Handle>>,
     pub scratch: Pool,
@@ -66,6 +68,7 @@ impl Gpu {
             return Ok(gpu);
         }
         let gpu = Box::leak(Box::new(Self::new(driver, context, id, allocation.device)?));
+        gpu.may_import = all.iter().find(|first| first.uuid == gpu.uuid).is_none_or(|first| first.context == context);
         all.push(gpu);
         Ok(gpu)
     }
@@ -84,18 +87,11 @@ impl Gpu {
         }
         let (kernels, tables, imports) = Default::default();
         let (scratch, pinned) = (Pool::on_device(), Pool::pinned());
-        Ok(Self { driver, context, context_id, uuid, streams, kernels, scratch, pinned, tables, imports })
+        Ok(Self { driver, context, context_id, uuid, may_import: false, streams, kernels, scratch, pinned, tables, imports })
     }
 
     pub fn enter(&self) -> Result<Current> {
         Current::new(self.driver, self.context)
-    }
-
-    /// Whether the context still exists. Once it does not, its addresses may belong to others.
-    pub fn is_alive(&self) -> bool {
-        let mut id = 0;
-        // SAFETY: the driver checks the handle.
-        unsafe { (self.driver.context_id)(self.context, &mut id) }.is_success() && id == self.context_id
     }
 
     pub fn stream(&self, direction: Direction) -> Handle {

@@ -63,12 +63,21 @@ fn sanitize() {
     }
 }
 
+/// The nodes are pretended, so ranks share a GPU both within and between them.
+fn check_across_nodes() {
+    let folder = scratch();
+    let (program, mut job) = (compile("mpicc", "tests/gpu/collectives.c", folder.path(), &["-O1"]), tool("mpiexec"));
+    job.env("TUTTI_REMOTE_SHELL", root().join("tests/cluster/no-ssh")).args(["-hosts", "a:3,b:2"]);
+    run(job.arg(program)).succeeds();
+}
+
 on_a_gpu! {
     gpu_packing: check("packing");
     gpu_operations: check("operations");
     gpu_messages: check("messages");
     gpu_protocols: check("protocols");
     gpu_collectives: check("collectives");
+    gpu_collectives_across_nodes: check_across_nodes();
     gpu_interfaces: check("interfaces");
     gpu_windows: check("windows");
     gpu_files: check("files");

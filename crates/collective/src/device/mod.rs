@@ -8,12 +8,12 @@ mod reduce;
 use crate::call::Call;
 use crate::link::{Link, mismatch};
 use reduce::Operands;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use tutti_base::Result;
 
 /// Up to here, the way through the host costs no more.
 const SHORT_CALL: usize = 64 << 10;
-/// While no rank has device buffers, censuses grow this many bytes apart, and so cost a host program next to nothing.
+/// Until a rank has device buffers, censuses grow this many bytes apart, and so cost a host program next to nothing.
 const LONGEST_PAUSE: usize = 16 << 20;
 
 /// What a rank says of its buffers, in the low bits of its note.
@@ -28,6 +28,8 @@ pub struct Census {
     /// The bytes of long calls that may pass without one.
     credit: AtomicUsize,
     pause: AtomicUsize,
+    /// Once this is set, every long call has one.
+    has_met_device: AtomicBool,
 }
 
 /// How a call goes on after a census.
@@ -40,7 +42,7 @@ pub enum Verdict {
 
 impl Default for Census {
     fn default() -> Self {
-        Self { credit: AtomicUsize::new(usize::MAX), pause: AtomicUsize::new(0) }
+        Self { credit: AtomicUsize::new(usize::MAX), pause: AtomicUsize::new(0), has_met_device: AtomicBool::new(false) }
     }
 }
 
@@ -81,7 +83,8 @@ impl Census {
         board.finish_together(link);
         agreed?;
 
-        let pause = if are_all_on_host { (2 * self.pause.load(Relaxed) + call.bytes).min(LONGEST_PAUSE) } else { 0 };
+        let has_met_device = self.has_met_device.fetch_or(!are_all_on_host, Relaxed) || !are_all_on_host;
+        let pause = if has_met_device { 0 } else { (2 * self.pause.load(Relaxed) + call.bytes).min(LONGEST_PAUSE) };
         self.pause.store(pause, Relaxed);
         self.credit.store(pause, Relaxed);
         match own {

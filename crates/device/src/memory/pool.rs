@@ -57,9 +57,7 @@ impl Pool {
     }
 
     fn free(&self, gpu: &Gpu, address: Address) {
-        if gpu.is_alive()
-            && let Ok(_current) = gpu.enter()
-        {
+        if let Ok(_current) = gpu.enter() {
             // SAFETY: `allocate` gave it, and no block has it.
             _ = unsafe { if self.is_pinned { (gpu.driver.free_pinned)(address) } else { (gpu.driver.free)(address) } };
         }
