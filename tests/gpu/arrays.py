@@ -2,7 +2,9 @@
 
 import importlib
 import sys
-from typing import Any
+from typing import Any, TypeAlias
+
+Array: TypeAlias = Any
 
 mpi: Any = importlib.import_module("mpi4py.MPI")
 world = mpi.COMM_WORLD
@@ -12,14 +14,14 @@ library: Any = importlib.import_module(sys.argv[1])
 where = {"device": "cuda"} if sys.argv[1] == "torch" else {}
 
 
-def ramp(length: int, kind: str, factor: int) -> Any:
+def ramp(length: int, kind: str, factor: int) -> Array:
     """Multiples of `factor`, finished on the device."""
     array = library.arange(length, dtype=getattr(library, kind), **where) * factor
     (library.cuda if where else library.cuda.Device()).synchronize()
     return array
 
 
-def check(seen: Any, expected: Any) -> None:
+def check(seen: Array, expected: Array) -> None:
     """Compares on the device."""
     assert bool((seen == expected).all()), (seen, expected)
 

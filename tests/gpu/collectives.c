@@ -23,24 +23,60 @@ static void call(int which, char *in, char *out, int n, MPI_Datatype type, MPI_C
     for (int i = 0; i < size; i++) counts[i] = i == 1 ? 0 : n - (n > 1) * i % 2, places[i] = (size - 1 - i) * n;
     MPI_Request request;
     switch (which) {
-    case 0: MPI_Allreduce(in, out, n, type, MPI_SUM, comm); break;
-    case 1: MPI_Allreduce(MPI_IN_PLACE, out, n, type, MPI_SUM, comm); break;
-    case 2: MPI_Reduce(in, rank == root ? out : NULL, n, type, MPI_PROD, root, comm); break;
-    case 3: MPI_Reduce(rank == root ? MPI_IN_PLACE : in, out, n, type, MPI_SUM, root, comm); break;
-    case 4: MPI_Reduce_scatter_block(in, out, n, type, MPI_SUM, comm); break;
-    case 5: MPI_Reduce_scatter(MPI_IN_PLACE, out, counts, type, MPI_SUM, comm); break;
-    case 6: MPI_Scan(MPI_IN_PLACE, out, n, type, MPI_SUM, comm); break;
-    case 7: MPI_Exscan(in, out, n, type, MPI_SUM, comm); break;
-    case 8: MPI_Allreduce(in, out, n, MPI_DOUBLE, subtraction, comm); break;
-    case 9: MPI_Bcast(out, n, type, root, comm); break;
-    case 10: MPI_Gather(in, n, type, out, n, type, root, comm); break;
-    case 11: MPI_Scatter(in, n, type, out, n, type, root, comm); break;
-    case 12: MPI_Allgather(in, n, type, out, n, type, comm); break;
-    case 13: MPI_Allgatherv(MPI_IN_PLACE, 0, type, out, counts, places, type, comm); break;
-    case 14: MPI_Alltoall(in, n, type, out, n, type, comm); break;
-    case 15: MPI_Alltoall(MPI_IN_PLACE, 0, type, out, n, type, comm); break;
-    case 16: MPI_Gatherv(in, counts[rank], type, out, counts, places, type, root, comm); break;
-    case 17: MPI_Iallreduce(in, out, n, type, MPI_MAX, comm, &request), MPI_Wait(&request, MPI_STATUS_IGNORE); break;
+    case 0:
+        MPI_Allreduce(in, out, n, type, MPI_SUM, comm);
+        break;
+    case 1:
+        MPI_Allreduce(MPI_IN_PLACE, out, n, type, MPI_SUM, comm);
+        break;
+    case 2:
+        MPI_Reduce(in, rank == root ? out : NULL, n, type, MPI_PROD, root, comm);
+        break;
+    case 3:
+        MPI_Reduce(rank == root ? MPI_IN_PLACE : in, out, n, type, MPI_SUM, root, comm);
+        break;
+    case 4:
+        MPI_Reduce_scatter_block(in, out, n, type, MPI_SUM, comm);
+        break;
+    case 5:
+        MPI_Reduce_scatter(MPI_IN_PLACE, out, counts, type, MPI_SUM, comm);
+        break;
+    case 6:
+        MPI_Scan(MPI_IN_PLACE, out, n, type, MPI_SUM, comm);
+        break;
+    case 7:
+        MPI_Exscan(in, out, n, type, MPI_SUM, comm);
+        break;
+    case 8:
+        MPI_Allreduce(in, out, n, MPI_DOUBLE, subtraction, comm);
+        break;
+    case 9:
+        MPI_Bcast(out, n, type, root, comm);
+        break;
+    case 10:
+        MPI_Gather(in, n, type, out, n, type, root, comm);
+        break;
+    case 11:
+        MPI_Scatter(in, n, type, out, n, type, root, comm);
+        break;
+    case 12:
+        MPI_Allgather(in, n, type, out, n, type, comm);
+        break;
+    case 13:
+        MPI_Allgatherv(MPI_IN_PLACE, 0, type, out, counts, places, type, comm);
+        break;
+    case 14:
+        MPI_Alltoall(in, n, type, out, n, type, comm);
+        break;
+    case 15:
+        MPI_Alltoall(MPI_IN_PLACE, 0, type, out, n, type, comm);
+        break;
+    case 16:
+        MPI_Gatherv(in, counts[rank], type, out, counts, places, type, root, comm);
+        break;
+    case 17:
+        MPI_Iallreduce(in, out, n, type, MPI_MAX, comm, &request), MPI_Wait(&request, MPI_STATUS_IGNORE);
+        break;
     case 18:
         MPI_Allreduce_init(MPI_IN_PLACE, out, n, type, MPI_SUM, comm, MPI_INFO_NULL, &request);
         for (int i = 0; i < 3; i++) MPI_Start(&request), MPI_Wait(&request, MPI_STATUS_IGNORE);

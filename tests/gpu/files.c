@@ -17,7 +17,8 @@ static void round_trips(const Layout *layout, Twin data, Twin packed, int block,
         MPI_File_set_view(file, rank * block, MPI_BYTE, view, "native", MPI_INFO_NULL);
         write_at(file, 0, DATA(IN(data), layout), MPI_STATUS_IGNORE), MPI_Barrier(WORLD);
         read_at(file, 0, IN(packed) + 1, layout->bytes, MPI_BYTE, MPI_STATUS_IGNORE), MPI_Barrier(WORLD);
-        MPI_File_iwrite_at(file, 0, IN(packed), layout->bytes, MPI_BYTE, &request), MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_File_iwrite_at(file, 0, IN(packed), layout->bytes, MPI_BYTE, &request),
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
         MPI_Barrier(WORLD), read_at(file, 0, DATA(IN(data), layout), MPI_STATUS_IGNORE);
         MPI_File_close(&file);
     }
@@ -29,6 +30,7 @@ int main(void) {
     start_gpu(MPI_THREAD_SINGLE), make_layouts();
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
     Twin data = twin(PLAIN, ARENA), packed = twin(PLAIN, ARENA);
-    EACH_LAYOUT(layout) for (int way = 0; way < 4; way++) round_trips(layout, data, packed, way / 2 ? 200 : 1 << 20, way % 2);
+    EACH_LAYOUT (layout)
+        for (int way = 0; way < 4; way++) round_trips(layout, data, packed, way / 2 ? 200 : 1 << 20, way % 2);
     return finish();
 }

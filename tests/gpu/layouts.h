@@ -54,10 +54,12 @@ static inline void make_layouts(void) {
     MPI_Datatype members[] = {MPI_CHAR, vector(40, 2, 3, MPI_SHORT), MPI_DOUBLE, indexed(50, 1, MPI_INT)};
     MPI_Type_create_struct(4, (int[]){3, 2, 1, 1}, (MPI_Aint[]){601, 0, -16, 1000}, members, &type);
     add("struct", 150, type, 0);
-    MPI_Type_create_subarray(3, (int[]){60, 70, 80}, (int[]){50, 31, 42}, (int[]){3, 5, 8}, MPI_ORDER_C, MPI_DOUBLE, &type);
+    MPI_Type_create_subarray(3, (int[]){60, 70, 80}, (int[]){50, 31, 42}, (int[]){3, 5, 8}, MPI_ORDER_C, MPI_DOUBLE,
+                             &type);
     add("subarray", 1, type, 0);
     int cyclic[] = {MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_CYCLIC};
-    MPI_Type_create_darray(6, 4, 2, (int[]){501, 403}, cyclic, (int[]){16, 8}, (int[]){2, 3}, MPI_ORDER_FORTRAN, MPI_FLOAT, &type);
+    MPI_Type_create_darray(6, 4, 2, (int[]){501, 403}, cyclic, (int[]){16, 8}, (int[]){2, 3}, MPI_ORDER_FORTRAN,
+                           MPI_FLOAT, &type);
     add("darray", 1, type, 0);
 }
 

@@ -8,11 +8,33 @@ static const struct {
     MPI_Datatype type;
     int real;
 } ELEMENTS[] = {
-    {MPI_INT8_T}, {MPI_UINT8_T}, {MPI_INT16_T}, {MPI_UINT16_T}, {MPI_INT32_T}, {MPI_UINT32_T}, {MPI_INT64_T},
-    {MPI_UINT64_T}, {MPI_INTEGER16}, {MPI_BYTE}, {MPI_C_BOOL}, {MPI_LOGICAL}, {MPIX_C_FLOAT16, 2}, {MPIX_BFLOAT16, 2},
-    {MPI_FLOAT, 4}, {MPI_DOUBLE, 8}, {MPI_REAL16, 16}, {MPI_COMPLEX4, 2}, {MPI_C_FLOAT_COMPLEX, 4},
-    {MPI_C_DOUBLE_COMPLEX, 8}, {MPI_FLOAT_INT, 4}, {MPI_DOUBLE_INT, 8}, {MPI_LONG_INT}, {MPI_SHORT_INT}, {MPI_2INT},
-    {MPI_2REAL, 4}, {MPI_2DOUBLE_PRECISION, 8},
+    {MPI_INT8_T},
+    {MPI_UINT8_T},
+    {MPI_INT16_T},
+    {MPI_UINT16_T},
+    {MPI_INT32_T},
+    {MPI_UINT32_T},
+    {MPI_INT64_T},
+    {MPI_UINT64_T},
+    {MPI_INTEGER16},
+    {MPI_BYTE},
+    {MPI_C_BOOL},
+    {MPI_LOGICAL},
+    {MPIX_C_FLOAT16, 2},
+    {MPIX_BFLOAT16, 2},
+    {MPI_FLOAT, 4},
+    {MPI_DOUBLE, 8},
+    {MPI_REAL16, 16},
+    {MPI_COMPLEX4, 2},
+    {MPI_C_FLOAT_COMPLEX, 4},
+    {MPI_C_DOUBLE_COMPLEX, 8},
+    {MPI_FLOAT_INT, 4},
+    {MPI_DOUBLE_INT, 8},
+    {MPI_LONG_INT},
+    {MPI_SHORT_INT},
+    {MPI_2INT},
+    {MPI_2REAL, 4},
+    {MPI_2DOUBLE_PRECISION, 8},
 };
 
 /* Random bits, with many zeros and ties. Exponents stay moderate, since NaNs may differ in their bits. */
@@ -49,8 +71,10 @@ int main(void) {
             for (int way = 0; way < 5; way++) {
                 Twin left = way == 3 ? host : in, right = way == 4 ? host : inout;
                 int shift = way == 1, count = way == 2 ? 1 : COUNT;
-                fill(left, shift, ELEMENTS[e].real, extent, NULL), fill(right, shift, ELEMENTS[e].real, extent, left.host);
-                ON_BOTH CHECK(!MPI_Reduce_local(IN(left) + shift, IN(right) + shift, count, way == 2 ? strided : type, operations[o]));
+                fill(left, shift, ELEMENTS[e].real, extent, NULL),
+                    fill(right, shift, ELEMENTS[e].real, extent, left.host);
+                ON_BOTH CHECK(!MPI_Reduce_local(IN(left) + shift, IN(right) + shift, count, way == 2 ? strided : type,
+                                                operations[o]));
                 COMPARE(right, "type %d, operation %d, way %d", e, o, way);
             }
         }

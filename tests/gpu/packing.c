@@ -46,8 +46,10 @@ int main(void) {
     Twin plain = twin(PLAIN, ARENA), host = twin(HOST, ARENA);
     for (Kind kind = HOST; kind < KINDS; kind++) {
         Twin other = twin(kind, ARENA);
-        EACH_LAYOUT(layout) pack_and_unpack(layout, plain, other), pack_and_unpack(layout, other, host);
-        if (kind == PLAIN) EACH_LAYOUT(layout) if (layout->bytes < 200000) convert(layout, plain, other);
+        EACH_LAYOUT (layout) pack_and_unpack(layout, plain, other), pack_and_unpack(layout, other, host);
+        if (kind == PLAIN)
+            EACH_LAYOUT (layout)
+                if (layout->bytes < 200000) convert(layout, plain, other);
         if (kind == PLAIN) scramble(other), short_lived_types(plain, other);
     }
     refuse_mixed_memory(plain, host);

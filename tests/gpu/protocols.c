@@ -19,12 +19,14 @@ static void modes(Twin out, Twin in, int bytes) {
         MPI_Message message;
         MPI_Mprobe(MPI_ANY_SOURCE, 0, WORLD, &message, IGNORE), MPI_Mrecv(IN(in), bytes, MPI_BYTE, &message, IGNORE);
         MPI_Wait(requests, IGNORE);
-        MPI_Bsend(IN(in), bytes, MPI_BYTE, !rank, 1, WORLD), MPI_Recv(IN(in) + 2, bytes, MPI_BYTE, !rank, 1, WORLD, IGNORE);
+        MPI_Bsend(IN(in), bytes, MPI_BYTE, !rank, 1, WORLD),
+            MPI_Recv(IN(in) + 2, bytes, MPI_BYTE, !rank, 1, WORLD, IGNORE);
         MPI_Sendrecv_replace(IN(in), bytes, MPI_BYTE, !rank, 2, !rank, 2, WORLD, IGNORE);
     }
     COMPARE(in, "send modes with %d bytes", bytes);
     ON_BOTH {
-        int code = MPI_Sendrecv(IN(out), bytes, MPI_BYTE, !rank, 0, IN(in), bytes / 2, MPI_BYTE, !rank, 0, WORLD, IGNORE);
+        int code =
+            MPI_Sendrecv(IN(out), bytes, MPI_BYTE, !rank, 0, IN(in), bytes / 2, MPI_BYTE, !rank, 0, WORLD, IGNORE);
         CHECK_CLASS(code, MPI_ERR_TRUNCATE);
     }
     COMPARE(in, "truncating %d bytes", bytes);
@@ -54,7 +56,8 @@ static void absent_sender(Twin out, Twin in) {
     MPI_Request request;
     scramble(out);
     if (rank == 1) {
-        MPI_Recv(in.host, BYTES, MPI_BYTE, 0, 0, WORLD, IGNORE), MPI_Recv(in.memory, BYTES, MPI_BYTE, 0, 0, WORLD, IGNORE);
+        MPI_Recv(in.host, BYTES, MPI_BYTE, 0, 0, WORLD, IGNORE),
+            MPI_Recv(in.memory, BYTES, MPI_BYTE, 0, 0, WORLD, IGNORE);
         fclose(fopen("received", "w"));
         COMPARE(in, "an absent sender");
     } else {
@@ -101,8 +104,8 @@ static void *converse(void *index) {
     enum { PART = BYTES / 4 };
     size_t at = AT(index) * PART;
     for (int bytes = 1; bytes <= PART; bytes *= 7)
-        ON_BOTH MPI_Sendrecv(IN(shared_out) + at, bytes, MPI_BYTE, !rank, at, IN(shared_in) + at, bytes, MPI_BYTE, !rank,
-                             at, WORLD, IGNORE);
+        ON_BOTH MPI_Sendrecv(IN(shared_out) + at, bytes, MPI_BYTE, !rank, at, IN(shared_in) + at, bytes, MPI_BYTE,
+                             !rank, at, WORLD, IGNORE);
     return NULL;
 }
 
@@ -127,7 +130,8 @@ static void other_contexts(Twin out) {
     MPI_Barrier(WORLD), CUDA(cuCtxDestroy_v2, AT(second));
     CUDA(cuDevicePrimaryCtxReset_v2, device);
     CUDA(cuDevicePrimaryCtxRetain, AT(&context), device), CUDA(cuCtxSetCurrent, AT(context));
-    for (int bytes = 8; bytes < BYTES; bytes *= 64) exchange(twin(PLAIN, BYTES), twin(PLAIN, BYTES), bytes, !rank, WORLD, "a reset");
+    for (int bytes = 8; bytes < BYTES; bytes *= 64)
+        exchange(twin(PLAIN, BYTES), twin(PLAIN, BYTES), bytes, !rank, WORLD, "a reset");
 }
 
 int main(void) {

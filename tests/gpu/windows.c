@@ -12,7 +12,8 @@ static Windows expose(Twin memory, int is_dynamic) {
     Windows both = {0};
     ON_BOTH {
         if (is_dynamic) {
-            MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, both.win + side), MPI_Win_attach(both.win[side], IN(memory), ARENA);
+            MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, both.win + side),
+                MPI_Win_attach(both.win[side], IN(memory), ARENA);
             MPI_Allgather(&(MPI_Aint){AT(IN(memory))}, 1, MPI_AINT, both.starts[side], 1, MPI_AINT, WORLD);
         } else {
             MPI_Win_create(IN(memory), ARENA, 1, MPI_INFO_NULL, WORLD, both.win + side);
@@ -25,7 +26,8 @@ static void put_and_get(Windows both, Twin origin, int peer, const Layout *layou
     ON_BOTH {
         MPI_Win win = both.win[side];
         MPI_Aint at = both.starts[side][peer] + layout->offset;
-        MPI_Win_fence(0, win), MPI_Get(IN(origin) + 1, layout->bytes, MPI_PACKED, peer, at, layout->count, layout->type, win);
+        MPI_Win_fence(0, win),
+            MPI_Get(IN(origin) + 1, layout->bytes, MPI_PACKED, peer, at, layout->count, layout->type, win);
         MPI_Win_fence(0, win), MPI_Put(DATA(IN(origin), layout), peer, at, layout->count, layout->type, win);
         MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
     }
@@ -56,7 +58,7 @@ int main(void) {
         Twin origin = twin(pairs[i / 2][0], ARENA), memory = twin(pairs[i / 2][1], ARENA);
         Windows both = expose(memory, i % 2);
         int peer = (rank + 1) % size;
-        EACH_LAYOUT(layout) {
+        EACH_LAYOUT (layout) {
             scramble(origin), scramble(memory), put_and_get(both, origin, peer, layout);
             COMPARE(origin, "getting %s, case %d", layout->name, i);
             COMPARE(memory, "putting %s, case %d", layout->name, i);

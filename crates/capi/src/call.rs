@@ -80,6 +80,10 @@ pub(crate) fn exactly<const N: usize>(words: &[Word]) -> &[Word; N] {
 
 #[cold]
 fn internal_error(panic: Box<dyn Any + Send>) -> Error {
+    // A GPU's failure comes this way, from functions that cannot otherwise fail.
+    if let Some(error) = panic.downcast_ref::<Error>() {
+        return error.clone();
+    }
     let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     error!(Intern, "{}; this is a bug in Tutti, please report it", cause.unwrap_or("a panic"))
 }

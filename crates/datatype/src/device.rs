@@ -81,7 +81,7 @@ pub(crate) fn holds(address: *const u8) -> bool {
     DEVICE.get().is_some_and(|device| device.holds(address))
 }
 
-/// Callers cannot go on without their bytes, and a device that has failed stays so. The C layer reports the panic.
+/// Callers cannot go on without their bytes, so a failure unwinds. The C layer raises it as the call's error.
 pub(crate) fn with<T>(work: impl FnOnce(&dyn Device) -> Result<T>) -> T {
-    work(*DEVICE.get().expect("device buffers come from a device")).unwrap_or_else(|error| panic!("{error}"))
+    work(*DEVICE.get().expect("device buffers come from a device")).unwrap_or_else(|error| std::panic::panic_any(error))
 }

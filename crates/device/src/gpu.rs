@@ -87,7 +87,19 @@ impl Gpu {
         }
         let (kernels, tables, imports) = Default::default();
         let (scratch, pinned) = (Pool::on_device(), Pool::pinned());
-        Ok(Self { driver, context, context_id, uuid, may_import: false, streams, kernels, scratch, pinned, tables, imports })
+        Ok(Self {
+            driver,
+            context,
+            context_id,
+            uuid,
+            may_import: false,
+            streams,
+            kernels,
+            scratch,
+            pinned,
+            tables,
+            imports,
+        })
     }
 
     pub fn enter(&self) -> Result<Current> {

@@ -42,7 +42,11 @@ pub enum Verdict {
 
 impl Default for Census {
     fn default() -> Self {
-        Self { credit: AtomicUsize::new(usize::MAX), pause: AtomicUsize::new(0), has_met_device: AtomicBool::new(false) }
+        Self {
+            credit: AtomicUsize::new(usize::MAX),
+            pause: AtomicUsize::new(0),
+            has_met_device: AtomicBool::new(false),
+        }
     }
 }
 

@@ -74,7 +74,8 @@ impl Card {
             return (self.context_id == gpu.context_id).then_some(self.view);
         }
         let mut translate = |address: Address, export: &Export| {
-            let mapping = (export.id != 0 && gpu.may_import).then(|| gpu.imports.map(gpu, self.owner, &self.freed, export))??;
+            let mapping =
+                (export.id != 0 && gpu.may_import).then(|| gpu.imports.map(gpu, self.owner, &self.freed, export))??;
             let address = address.wrapping_sub(export.start).wrapping_add(mapping.start);
             held.push(mapping);
             Some(address)
