@@ -27,6 +27,7 @@
 //! | send strided data, or pack any stretch of it | [`Layout`], [`Cursor`] |
 //! | send objects whose size only the sender knows | [`Interface`] |
 //! | fill one message from many threads | [`PartitionedSend`] |
+//! | read and write other ranks' memory | [`Window`] |
 //! | reduce in your own way | [`commutative`], [`associative`] |
 //! | add a collective algorithm | [`algorithm`] |
 //!
@@ -42,10 +43,11 @@ mod point_to_point;
 mod start;
 pub mod testing;
 mod unwinding;
+mod window;
 
 pub use collectives::{
-    BitAnd, BitOr, BitXor, Custom, Integer, Max, Min, Number, Operator, Product, Root, Sum, algorithm, associative,
-    commutative,
+    BitAnd, BitOr, BitXor, Custom, Integer, Max, Min, Number, Operator, PredefinedOperator, Product, Root, Sum,
+    algorithm, associative, commutative,
 };
 pub use communicator::{Communicator, Group};
 #[doc(hidden)]
@@ -61,6 +63,7 @@ pub use start::{init, parent};
 pub use tutti_base::{Class, Error, Result, ensure, error};
 pub use tutti_derive::Element;
 pub use tutti_world::{Axis, Cartesian, DistributedGraph, Edge, Graph, Info, Likeness, Neighbor, Resource};
+pub use window::{Access, Window};
 
 mod sealed {
     /// Keeps a trait's implementations to this crate.

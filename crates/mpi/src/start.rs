@@ -1,6 +1,7 @@
 //! Joining the job, and leaving it.
 
 use crate::Communicator;
+use crate::window::see_windows_out;
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use tutti_base::{Result, ensure};
@@ -53,7 +54,7 @@ extern "C" fn leave(status: c_int, _: *mut c_void) {
     if let Some(Ok(Started { session, process, .. })) = STARTED.get()
         && status == 0
         && *process == std::process::id()
-        && let Err(error) = session.finalize()
+        && let Err(error) = see_windows_out(session.engine()).and_then(|()| session.finalize())
     {
         eprintln!("tutti: cannot leave the job: {error}");
     }

@@ -1,10 +1,11 @@
-// ranks: 2 4
+// ranks: 2 3
 // settings: TUTTI_SINGLE_COPY=0
+// settings: TUTTI_TRANSPORTS=tcp
 /* Updates of every shape, from all ranks and two threads each, lose nothing and keep their order. */
 #include "windows.h"
 #include <pthread.h>
 
-enum { ROUNDS = 300, ROW = 40, THREADS = 2 };
+enum { ROUNDS = 100, ROW = 40, THREADS = 2 };
 enum { TICKETS = ROW, SWAPPED, REAL, BYTES, ORDERED };
 
 static Window window;

@@ -1,4 +1,5 @@
 // settings: TUTTI_SINGLE_COPY=0
+// settings: TUTTI_TRANSPORTS=tcp
 /* Regions come and go while others are in use, and one datatype may span several. */
 #include "check.h"
 

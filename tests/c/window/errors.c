@@ -1,4 +1,5 @@
 // settings: TUTTI_SINGLE_COPY=0
+// settings: TUTTI_TRANSPORTS=tcp
 /* Each mistake gets its class, writes nothing, and leaves the window fit for use. */
 #include "windows.h"
 

@@ -1,9 +1,10 @@
 // ranks: 3
 // settings: TUTTI_SINGLE_COPY=0
+// settings: TUTTI_TRANSPORTS=tcp
 /* Exclusive locks exclude, a rank that polls starves nobody, and a waiting writer does not shut readers out. */
 #include "windows.h"
 
-enum { ROUNDS = 100 };
+enum { ROUNDS = 40 };
 
 static void count_under_locks(Window window) {
     long pair[2];

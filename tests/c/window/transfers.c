@@ -1,5 +1,6 @@
 // ranks: singleton 2 3
 // settings: TUTTI_SINGLE_COPY=0
+// settings: TUTTI_TRANSPORTS=tcp
 // flags: -O2
 /* Every operation, in every kind of epoch, with gaps on either side and lengths that take one piece or many. */
 #include "windows.h"

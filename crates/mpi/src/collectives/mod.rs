@@ -7,7 +7,8 @@ mod operator;
 mod reductions;
 
 pub use operator::{
-    BitAnd, BitOr, BitXor, Custom, Integer, Max, Min, Number, Operator, Product, Sum, associative, commutative,
+    BitAnd, BitOr, BitXor, Custom, Integer, Max, Min, Number, Operator, PredefinedOperator, Product, Sum, associative,
+    commutative,
 };
 
 use crate::Communicator;

@@ -13,6 +13,12 @@ pub trait Operator<T: Element>: Sealed {
     fn reduction(self) -> Result<Reduction>;
 }
 
+/// An [`Operator`] that needs no code of the user's, and so can run on another rank: [`Sum`] and its kin.
+pub trait PredefinedOperator<T: Element>: Operator<T> {
+    #[doc(hidden)]
+    fn predefined(self) -> Predefined;
+}
+
 /// An element that the predefined operators take: an integer other than `u128`, a float, or an array of those.
 pub trait Number: Element + Sealed {
     /// The type of its smallest parts.
@@ -63,6 +69,13 @@ macro_rules! operators {
             #[inline(always)]
             fn reduction(self) -> Result<Reduction> {
                 predefined::<T>(Predefined::$name)
+            }
+        }
+
+        impl<T: $bound> PredefinedOperator<T> for $name {
+            #[inline(always)]
+            fn predefined(self) -> Predefined {
+                Predefined::$name
             }
         }
     )*};

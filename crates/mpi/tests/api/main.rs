@@ -8,6 +8,7 @@ mod forms;
 mod helper;
 mod objects;
 mod point_to_point;
+mod windows;
 
 use tutti::{Class, Communicator, Element, Result};
 

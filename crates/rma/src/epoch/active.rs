@@ -106,7 +106,8 @@ impl Window {
         Envelope { context: self.context(), source: rank as i32, tag: POST_TAG }
     }
 
-    fn ranks_of(&self, group: &Group) -> Result<Vec<usize>> {
+    /// The ranks that the members of `group` have in the window.
+    pub fn ranks_of(&self, group: &Group) -> Result<Vec<usize>> {
         let translate = |(member, process)| {
             let rank = self.comm.members().rank_of(process);
             rank.ok_or_else(|| error!(Group, "group: its rank {member} is not in the window; give a part of its group"))

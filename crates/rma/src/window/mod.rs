@@ -13,7 +13,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex, OnceLock};
 use tutti_base::{Result, ensure, error};
-use tutti_engine::{Context, Engine, Process, SharedBlock};
+use tutti_collective::Call;
+use tutti_engine::{Context, Engine, Process, Request, SharedBlock};
 use tutti_world::{Communicator, Group, Info};
 
 /// How a window was made.
@@ -177,6 +178,16 @@ impl Window {
         self.meet()?;
         drop(ManuallyDrop::into_inner(self.exposure));
         Ok(())
+    }
+
+    /// As [`Window::free`], but it waits only for this rank's own operations, and the request for the other ranks.
+    pub fn start_free(self) -> Result<Request> {
+        self.check_no_epoch()?;
+        self.settle_links(Link::start_flush)?;
+        let (engine, barrier) = (self.engine(), self.comm.team().start(Call::barrier().internal())?);
+        engine.spawn(self.context(), async move {
+            engine.completion(barrier).await.map(|_| drop(ManuallyDrop::into_inner(self.exposure)))
+        })
     }
 
     #[inline]
