@@ -2,7 +2,7 @@
 
 use crate::lane::State;
 use crate::matching::Key;
-use crate::protocol::{Message, take_whole};
+use crate::protocol::{Message, Protocol, take_whole, whole_status};
 use crate::{Engine, Envelope, Mode, Outcome, Pattern, Process, Request, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
@@ -58,13 +58,19 @@ impl Engine {
             let State { inbound, protocol, .. } = &mut *self.enter(pattern.context.lane());
             // With nothing else to match, the next frame can go straight into the buffer, with no request.
             if protocol.has_nothing_to_match() {
-                let tries = self.spins().min(protocol.spare_polls());
+                let tries = self.watch_time(protocol);
                 // An answer often follows. Its line can be on its way while this call returns and that one begins.
                 let answer = protocol.next_line_to(from);
-                let taken = inbound.take_next(from.index(), tries, buffer.len(), #[inline(always)] |frame| {
-                    answer.inspect(|line| line.prefetch_to_write());
-                    take_whole(frame, pattern.into(), buffer)
-                });
+                let taken = inbound.take_next(
+                    from.index(),
+                    tries,
+                    buffer.len(),
+                    #[inline(always)]
+                    |frame| {
+                        answer.inspect(|line| line.prefetch_to_write());
+                        take_whole(frame, pattern.into(), buffer)
+                    },
+                );
                 if let Some(status) = taken {
                     return Outcome::of(status);
                 }
@@ -75,11 +81,41 @@ impl Engine {
 
     #[inline(never)]
     fn receive_by_request(&self, buffer: Buffer, pattern: Key) -> Outcome {
-        let started = self.enter(pattern.context().lane()).protocol.start_receive(buffer, pattern);
+        let started = {
+            let State { inbound, protocol, .. } = &mut *self.enter(pattern.context().lane());
+            let tries =
+                if pattern.has_any_source() && protocol.has_nothing_to_match() { self.watch_time(protocol) } else { 0 };
+            if let Some(status) = inbound.take_any(tries, |frame| take_whole(frame, pattern, &buffer)) {
+                return Outcome::of(status);
+            }
+            protocol.start_receive(buffer, pattern)
+        };
         started.map_or_else(Outcome::failed, |request| self.wait(request))
     }
 
-    /// The status of the first message that `pattern` takes, if it is here. It makes no progress.
+    /// How long a call may watch the channels itself, and neglect all else.
+    #[inline(always)]
+    fn watch_time(&self, protocol: &Protocol) -> u32 {
+        self.spins().min(protocol.spare_polls())
+    }
+
+    /// The status of the first message that `pattern` takes. Unless it is to `wait`, there may be none.
+    pub fn probe(&self, pattern: Pattern, wait: bool) -> Option<Status> {
+        let (lane, mut seen) = (pattern.context.lane(), None);
+        {
+            // A message that is left in its channel can go straight into the buffer of the receive that follows.
+            let State { inbound, protocol, .. } = &mut *self.enter(lane);
+            if protocol.has_nothing_to_match() {
+                inbound.take_any(if wait { self.watch_time(protocol) } else { 1 }, |frame| {
+                    seen = whole_status(frame, pattern.into());
+                    None::<()>
+                });
+            }
+        }
+        seen.or_else(|| self.attempt(lane, wait, || self.find_message(pattern)))
+    }
+
+    /// The status of the first message that `pattern` takes, if progress has brought it here.
     pub fn find_message(&self, pattern: Pattern) -> Option<Status> {
         self.enter(pattern.context.lane()).protocol.find_message(pattern.into())
     }

@@ -91,9 +91,9 @@ impl Outcome {
     #[inline(always)]
     pub fn result(self) -> Result<Status> {
         match self.error {
- None => Ok(self.status),
- Some(error) => Err(error),
- }
+            None => Ok(self.status),
+            Some(error) => Err(error),
+        }
     }
 }
 

@@ -44,14 +44,18 @@ struct Source {
 
 #[cold]
 fn wake_writers(node: &Node, writer: Option<&Neighbour>) {
- writer.map_or_else(|| node.wake_all(), |writer| node.wake(writer));
+    writer.map_or_else(|| node.wake_all(), |writer| node.wake(writer));
 }
 
 impl Source {
     #[inline(always)]
     fn take<T>(&mut self, node: &Node, look: impl FnOnce(Frame<'_>) -> Option<T>) -> Option<T> {
         let writer = self.writer.as_deref();
- self.reader.take(look, #[inline(always)] move || wake_writers(node, writer))
+        self.reader.take(
+            look,
+            #[inline(always)]
+            move || wake_writers(node, writer),
+        )
     }
 }
 
@@ -62,6 +66,8 @@ pub struct Inbound {
     sources: Vec<Source>,
     /// Which of them each peer writes to; the inbox for those past the end.
     source_of: Vec<u8>,
+    /// Where the next look at all of them starts, so that none starves and a frame that was seen stays the first.
+    first: usize,
     sockets: Sockets,
     lane: usize,
 }
@@ -73,6 +79,7 @@ impl Inbound {
             node,
             sources: vec![Source { reader: Reader::new(node.own().inbox(lane)), writer: None }],
             source_of: vec![],
+            first: 0,
             sockets: Sockets::default(),
             lane,
         }
@@ -85,20 +92,49 @@ impl Inbound {
         &mut self,
         peer: usize,
         tries: u32,
- expected: usize,
+        expected: usize,
         mut accept: impl FnMut(Frame<'_>) -> Option<T>,
     ) -> Option<T> {
         let source = self.sources.get_mut(self.source_of.get(peer).map_or(0, |&source| usize::from(source)))?;
-        let lines = if (SHORT_PAYLOAD + 1..=WATCHED_PAYLOAD).contains(&expected) { expected.div_ceil(LINE as usize) } else { 0 };
+        let lines = if (SHORT_PAYLOAD + 1..=WATCHED_PAYLOAD).contains(&expected) {
+            expected.div_ceil(LINE as usize)
+        } else {
+            0
+        };
         for _ in 0..tries {
- source.reader.prefetch_payload(lines as u32);
+            source.reader.prefetch_payload(lines as u32);
             let mut has_come = false;
-            let taken = source.take(self.node, #[inline(always)] |frame| {
- has_come = true;
- accept(frame)
- });
+            let taken = source.take(
+                self.node,
+                #[inline(always)]
+                |frame| {
+                    has_come = true;
+                    accept(frame)
+                },
+            );
             if has_come {
                 return taken;
+            }
+            std::hint::spin_loop();
+        }
+        None
+    }
+
+    /// Like [`Inbound::take_next`], for the next frame of any channel. It gives up at once if there are sockets.
+    #[inline]
+    pub fn take_any<T>(&mut self, tries: u32, mut accept: impl FnMut(Frame<'_>) -> Option<T>) -> Option<T> {
+        let (count, tries) = (self.sources.len(), if self.sockets.is_empty() { tries } else { 0 });
+        for _ in 0..tries.div_ceil(count.div_ceil(4) as u32) {
+            for index in (self.first..count).chain(0..self.first) {
+                let mut has_come = false;
+                let taken = self.sources[index].take(self.node, |frame| {
+                    has_come = true;
+                    accept(frame)
+                });
+                if has_come {
+                    self.first = index + usize::from(taken.is_some());
+                    return taken;
+                }
             }
             std::hint::spin_loop();
         }
@@ -109,7 +145,8 @@ impl Inbound {
     #[inline(always)]
     pub fn poll(&mut self, recipient: &mut impl Recipient) -> Result<bool> {
         let (mut any, mut opened) = (false, None);
-        for source in &mut self.sources {
+        let (later, sooner) = self.sources.split_at_mut(self.first);
+        for source in sooner.iter_mut().chain(later) {
             let mut look = |frame: Frame<'_>| {
                 any = true;
                 if frame.header.kind != RING_OPENED {
@@ -119,9 +156,9 @@ impl Inbound {
                 Some(Flow::Pause)
             };
             for taken in 0..CELLS {
- if taken > 1 {
- source.reader.prefetch_cells();
- }
+                if taken > 1 {
+                    source.reader.prefetch_cells();
+                }
                 if source.take(self.node, &mut look) != Some(Flow::Continue) {
                     break;
                 }

@@ -5,8 +5,9 @@
 pub struct Line(usize);
 
 impl Line {
+    /// The line that holds `place`.
     #[inline(always)]
-    pub(crate) fn at<T>(place: *const T) -> Self {
+    pub fn at<T>(place: *const T) -> Self {
         Self(place.addr())
     }
 

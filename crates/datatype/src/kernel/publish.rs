@@ -2,56 +2,41 @@
 //!
 //! Such stores must first take their lines back from the reader. Within one cache complex that is cheap. Across
 //! chiplets or sockets it can cost three times as much as writing past the caches, which in turn is the slower way
-//! between near cores. Threads move, so a [`Publisher`] times its own stores and takes the way that is faster now.
+//! between near cores. Threads move, so a [`Publisher`] now and then times how long it takes to get one line back.
 
 use super::copy_bytes;
 use crate::Buffer;
-use std::cell::Cell;
-use std::time::Instant;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU32, fence};
+use std::time::{Duration, Instant};
 
 /// Shorter copies always go through the caches.
 const SHORTEST: usize = 4 << 10;
 /// Scattered data is streamed by way of a temporary, which must stay in the core's own cache.
 const GATHERED: usize = 96 << 10;
-/// Lengths within a factor of 8 behave alike.
-const CLASSES: usize = 3;
-/// One copy in so many is timed.
-const TIMED: u32 = 4;
-/// One copy in so many tries the way that is not in use: past the caches, and through them.
-const TRIED: [u32; 2] = [256, 32];
-/// How much faster streaming must be, since it also slows the reader.
-const MARGIN: f32 = 1.3;
-/// A slow sample may be an interruption, so it raises an estimate by no more than this.
-const RISE: f32 = 1.4;
+/// The bytes between measurements, which then cost about a hundredth of the copying.
+const PERIOD: u32 = 384 << 10;
+/// A reader from which a line takes this long is no nearer than memory is.
+const FAR: Duration = Duration::from_nanos(80);
+/// How many more far measurements than near ones are remembered. Half of that means far.
+const CONVICTION: u8 = 5;
 
-/// One writer's choice between plain and streaming stores.
+/// One writer's choice between plain and streaming stores. Threads that share one may lose each other's updates,
+/// which only delays a change of mind.
 #[derive(Default)]
-pub struct Publisher([Cell<Record>; CLASSES]);
-
-#[derive(Clone, Copy, Default)]
-struct Record {
-    copies: u32,
-    /// Seconds for each byte through the caches, and past them; 0 until measured.
-    costs: [f32; 2],
+pub struct Publisher {
+    unmeasured: AtomicU32,
+    far_votes: AtomicU8,
 }
 
-impl Record {
-    fn prefers_streaming(&self) -> bool {
-        self.costs[1] != 0.0 && self.costs[1] * MARGIN < self.costs[0]
-    }
-
-    /// Whether the next copy streams, and whether it is timed.
-    fn next(&mut self) -> (bool, bool) {
-        self.copies = self.copies.wrapping_add(1);
-        let streams = self.prefers_streaming();
-        let period = if self.costs[1] == 0.0 { TRIED[1] } else { TRIED[usize::from(streams)] };
-        (streams != self.copies.is_multiple_of(period), self.copies.is_multiple_of(TIMED))
-    }
-
-    fn learn(&mut self, streamed: bool, cost: f32) {
-        let estimate = &mut self.costs[usize::from(streamed)];
-        *estimate = if *estimate == 0.0 { cost } else { cost.min(*estimate * RISE) };
-    }
+/// How much longer a store to `place` takes than one to a line that is here.
+unsafe fn time_to_own(place: *mut u8) -> Duration {
+    // SAFETY: the caller is about to overwrite this byte anyway.
+    let byte = unsafe { AtomicU8::from_ptr(place) };
+    fence(SeqCst);
+    let before = Instant::now();
+    let [first, second] = [0; 2].map(|value| (byte.swap(value, SeqCst), Instant::now()).1);
+    (first - before).saturating_sub(second - first)
 }
 
 impl Publisher {
@@ -62,7 +47,7 @@ impl Publisher {
     #[inline(always)]
     pub unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
-        unsafe { if bytes < SHORTEST { copy_bytes(from, to, bytes) } else { self.copy_long(from, to, bytes) } }
+        unsafe { if bytes >= SHORTEST && self.streams(to, bytes) { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) } }
     }
 
     /// Like [`Buffer::pack`].
@@ -71,50 +56,39 @@ impl Publisher {
     /// As for that.
     #[inline(always)]
     pub unsafe fn pack(&self, buffer: &Buffer, offset: usize, to: *mut u8, bytes: usize) {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller's promise is passed on, and the vector has room for what is packed into it.
         unsafe {
             match buffer.contiguous() {
                 Some(start) => self.copy(start.wrapping_add(offset), to, bytes),
-                None if (SHORTEST..=GATHERED).contains(&bytes) => self.pack_long(buffer, offset, to, bytes),
+                None if (SHORTEST..=GATHERED).contains(&bytes) && self.streams(to, bytes) => {
+                    let mut gathered = Vec::<u8>::with_capacity(bytes);
+                    buffer.pack(offset, gathered.as_mut_ptr(), bytes);
+                    stream(gathered.as_ptr(), to, bytes);
+                }
                 None => buffer.pack(offset, to, bytes),
             }
         }
     }
 
+    /// Whether to write these bytes past the caches. It may overwrite one of them.
     #[inline(never)]
-    unsafe fn pack_long(&self, buffer: &Buffer, offset: usize, to: *mut u8, bytes: usize) {
-        let mut gathered = Vec::<u8>::new();
-        // SAFETY: the caller's promise is passed on, and the vector has room for what is packed into it.
-        self.choose(bytes, |streams| unsafe {
-            if !streams {
-                return buffer.pack(offset, to, bytes);
-            }
-            gathered.reserve_exact(bytes);
-            buffer.pack(offset, gathered.as_mut_ptr(), bytes);
-            stream(gathered.as_ptr(), to, bytes);
-        });
-    }
-
-    #[inline(never)]
-    unsafe fn copy_long(&self, from: *const u8, to: *mut u8, bytes: usize) {
-        // SAFETY: the caller's promise is passed on.
-        self.choose(bytes, |streams| unsafe {
-            if streams { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) }
-        });
-    }
-
-    /// Tells `write` whether to stream, and learns from it.
-    #[inline(always)]
-    fn choose(&self, bytes: usize, write: impl FnOnce(bool)) {
-        let class = &self.0[((bytes / SHORTEST).ilog2() as usize / 3).min(CLASSES - 1)];
-        let mut record = class.get();
-        let (streams, is_timed) = record.next();
-        let start = is_timed.then(Instant::now);
-        write(streams);
-        if let Some(start) = start {
-            record.learn(streams, start.elapsed().as_secs_f32() / bytes as f32);
+    unsafe fn streams(&self, to: *mut u8, bytes: usize) -> bool {
+        let unmeasured = self.unmeasured.load(Relaxed) + bytes.min(PERIOD as usize) as u32;
+        self.unmeasured.store(if unmeasured < PERIOD { unmeasured } else { 0 }, Relaxed);
+        if unmeasured >= PERIOD {
+            // SAFETY: the byte is among the caller's. Prefetchers are least likely to have fetched the middle.
+            self.vote(unsafe { time_to_own(to.add(bytes / 2)) });
         }
-        class.set(record);
+        self.is_far()
+    }
+
+    fn vote(&self, time_to_own: Duration) {
+        let votes = self.far_votes.load(Relaxed);
+        self.far_votes.store(if time_to_own > FAR { CONVICTION.min(votes + 1) } else { votes.saturating_sub(1) }, Relaxed);
+    }
+
+    fn is_far(&self) -> bool {
+        self.far_votes.load(Relaxed) > CONVICTION / 2
     }
 }
 
@@ -147,28 +121,23 @@ mod tests {
     #[test]
     fn both_ways_copy_exactly_the_bytes_asked_for() {
         let (source, publisher) = (Vec::from_iter((0..5000).map(|at| (at % 251) as u8 + 1)), Publisher::default());
-        for shift in 0..130 {
+        for (shift, votes) in (0..130).flat_map(|shift| [(shift, 0), (shift, CONVICTION)]) {
             let (mut target, bytes) = (vec![0; 5200], SHORTEST + 3 * shift);
+            publisher.far_votes.store(votes, Relaxed);
             // SAFETY: both vectors are long enough.
             unsafe { publisher.copy(source.as_ptr(), target.as_mut_ptr().add(shift), bytes) };
             assert_eq!(target[shift..][..bytes], source[..bytes]);
             assert_eq!(target.iter().filter(|&&byte| byte != 0).count(), bytes);
         }
-        assert_ne!(publisher.0[0].get().costs[1], 0.0);
     }
 
     #[test]
     fn the_choice_follows_the_cores_and_ignores_interruptions() {
-        let mut record = Record::default();
-        for (plain, expected) in [(1.0, 0..10), (5.0, 900..1000), (1.0, 0..50)] {
-            let streamed = (0..1000).filter(|copy| {
-                let (streams, is_timed) = record.next();
-                if is_timed {
-                    record.learn(streams, if copy % 100 == 51 { 900.0 } else { [plain, 2.0][usize::from(streams)] });
-                }
-                streams
-            });
-            assert!(expected.contains(&streamed.count()));
-        }
+        let publisher = Publisher::default();
+        let choices = [20, 9000, 9000, 20, 20, 150, 150, 150, 150, 150, 20, 20, 150, 20, 20].map(|nanoseconds| {
+            publisher.vote(Duration::from_nanos(nanoseconds));
+            u8::from(publisher.is_far())
+        });
+        assert_eq!(choices, [0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 0]);
     }
 }

@@ -52,6 +52,11 @@ impl Key {
         (self.1 >> 31 & 1 | self.1 >> 62 & 2) as Shape
     }
 
+    #[inline(always)]
+    pub(crate) fn has_any_source(self) -> bool {
+        self.shape() & 1 != 0
+    }
+
     /// The one pattern of that shape which takes this envelope.
     #[inline(always)]
     fn widened(self, shape: Shape) -> Self {

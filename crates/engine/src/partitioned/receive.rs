@@ -10,6 +10,9 @@ use std::sync::{Arc, OnceLock};
 use tutti_base::{Class, Error, Result, ensure};
 use tutti_datatype::Buffer;
 
+/// How often the stamps are looked at without a reason: about every microsecond.
+const POLLS_BETWEEN_LOOKS: u32 = 32;
+
 /// A partitioned receive. Any threads may ask at once whether partitions have arrived.
 pub struct PartitionedReceive(Arc<Shared>);
 
@@ -23,6 +26,8 @@ struct Shared {
     sender: OnceLock<Result<Sender>>,
     round: AtomicU32,
     is_active: AtomicBool,
+    /// Someone wants to know about a single partition.
+    is_asked: AtomicBool,
     /// The bytes that each partition still lacks. Only the round's future changes them.
     missing: Box<[AtomicUsize]>,
 }
@@ -47,8 +52,19 @@ impl PartitionedReceive {
         assert_eq!(partitions.total(), buffer.len(), "partitions cover their buffer");
         let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
         let missing = (0..partitions.count()).map(|_| AtomicUsize::new(0)).collect();
-        let (sender, round, is_active) = Default::default();
-        let shared = Arc::new(Shared { engine, buffer, partitions, from, envelope, sender, round, is_active, missing });
+        let (sender, round, is_active, is_asked) = Default::default();
+        let shared = Arc::new(Shared {
+            engine,
+            buffer,
+            partitions,
+            from,
+            envelope,
+            sender,
+            round,
+            is_active,
+            is_asked,
+            missing,
+        });
         if let Some(from) = from {
             let shared = shared.clone();
             let meeting = async move {
@@ -90,6 +106,7 @@ impl PartitionedReceive {
         let Shared { engine, partitions, envelope, is_active, missing, sender, .. } = &*self.0;
         partitions.check(partition)?;
         let check = || (missing[partition].load(Acquire) == 0 || !is_active.load(Acquire)).then_some(());
+        self.0.is_asked.store(true, Relaxed);
         let has_arrived = engine.try_once(envelope.context.lane(), check).is_some();
         match sender.get() {
             Some(Ok(sender)) => self.0.check_total(sender).map(|()| has_arrived),
@@ -163,7 +180,14 @@ impl Shared {
 
     async fn receive_staged(&self, sender: &Sender, staging: &Staging, round: u32, keep: bool) {
         let mut awaited: smallvec::SmallVec<[_; 4]> = std::iter::once(0..sender.partitions.count()).collect();
+        let (engine, mut polls) = (self.engine, 0_u32);
+        self.is_asked.store(false, Relaxed);
         until(|| {
+            polls = polls.wrapping_add(1);
+            let is_urgent = self.is_asked.load(Relaxed) || engine.is_crowded() || engine.node().has_sleepers();
+            if !(staging.has_hint(round) || is_urgent || polls.is_multiple_of(POLLS_BETWEEN_LOOKS)) {
+                return None;
+            }
             for range in std::mem::take(&mut awaited) {
                 let mut start = range.start;
                 while start < range.end {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use tutti_base::{Error, Result, ensure};
-use tutti_datatype::Buffer;
+use tutti_datatype::{Buffer, Publisher};
 
 /// A longer range waits for its receive, and so goes straight into the receiver's buffer.
 const BUFFERED_RANGE: usize = 16 << 10;
@@ -25,6 +25,7 @@ struct Shared {
     to: Option<Process>,
     context: Context,
     staging: Option<(Staging, SharedBlock)>,
+    publisher: Publisher,
     round: AtomicU32,
     is_active: AtomicBool,
     /// Whether the staging area was free when this round started.
@@ -69,7 +70,7 @@ impl PartitionedSend {
         let (queue, ranges) = channel();
         let pump = Pump { queue: ranges, held: Vec::new(), sends: Vec::new(), blocked: None, error: None };
         let marked = (0..count).map(|_| AtomicU32::new(0)).collect();
-        let ((round, is_active, stages_at_once, queued), pump) = (Default::default(), Mutex::new(pump));
+        let ((publisher, round, is_active, stages_at_once, queued), pump) = (Default::default(), Mutex::new(pump));
         let shared = Arc::new(Shared {
             engine,
             buffer,
@@ -77,6 +78,7 @@ impl PartitionedSend {
             to,
             context,
             staging,
+            publisher,
             round,
             is_active,
             stages_at_once,
@@ -97,8 +99,9 @@ impl PartitionedSend {
         ensure!(!shared.is_active.load(Acquire), Request, "the partitioned send is still active; complete it first");
         let round = shared.round.load(Relaxed).wrapping_add(1);
         shared.round.store(round, Relaxed);
-        let is_free = shared.staging.as_ref().is_some_and(|(staging, _)| staging.lead(round) <= 2);
-        shared.stages_at_once.store(is_free, Relaxed);
+        let free = shared.staging.as_ref().filter(|(staging, _)| staging.lead(round) <= 2);
+        free.inspect(|(staging, _)| staging.prepare(round));
+        shared.stages_at_once.store(free.is_some(), Relaxed);
         shared.is_active.store(true, Release);
         self.0.engine.spawn(self.0.context, async move {
             let result = shared.finish_round(round).await;
@@ -108,7 +111,7 @@ impl PartitionedSend {
     }
 
     /// Marks partitions ready, and sends them as far as the transport has room. It never waits for the receiver.
-    #[inline]
+    #[inline(always)]
     pub fn ready(&self, partitions: Range<usize>) -> Result<()> {
         let shared = &*self.0;
         ensure!(shared.is_active.load(Acquire), Request, "the partitioned send is not active; call MPI_Start first");
@@ -128,9 +131,11 @@ impl PartitionedSend {
             _ => shared.enqueue(partitions.clone()),
         }
         // The round, and with it the request, may end as soon as the last mark is stored.
-        let engine = shared.engine;
+        let (engine, to) = (shared.engine, shared.to);
         shared.marked[partitions].iter().for_each(|mark| mark.store(round, Release));
-        engine.wake_threads();
+        if engine.node().has_sleepers() {
+            to.into_iter().chain([engine.me()]).for_each(|process| engine.wake_one(process));
+        }
         Ok(())
     }
 
@@ -177,10 +182,18 @@ impl Shared {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn stage(&self, staging: &Staging, round: u32, partitions: Range<usize>) {
-        staging.put(round, partitions.clone(), &self.buffer, self.partitions.bytes(partitions));
-        self.to.inspect(|&to| self.engine.wake_one(to));
+        staging.put(
+            &self.publisher,
+            round,
+            partitions.clone(),
+            &self.buffer,
+            self.partitions.bytes(partitions.clone()),
+        );
+        if partitions.end == self.partitions.count() {
+            staging.give_hint(round);
+        }
     }
 
     #[inline(never)]
@@ -206,7 +219,10 @@ impl Shared {
             let partitions = run[0].start..run[run.len() - 1].end;
             let bytes = self.partitions.bytes(partitions.clone());
             match (&self.staging, self.to) {
-                (Some((staging, _)), _) => self.stage(staging, round, partitions),
+                (Some((staging, _)), Some(to)) => {
+                    self.stage(staging, round, partitions);
+                    self.engine.wake_one(to);
+                }
                 (None, Some(to)) if !bytes.is_empty() => {
                     let mode = if bytes.len() <= BUFFERED_RANGE { Mode::Standard } else { Mode::Synchronous };
                     let envelope =

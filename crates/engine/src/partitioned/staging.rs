@@ -1,16 +1,20 @@
 //! Shared memory through which a short partitioned stream passes with no lock and no atomic read-modify-write.
 //!
 //! Odd and even rounds each have a stamp for every partition, and room for the stream. The sender may therefore run
-//! two rounds ahead of the last that the receiver has finished.
+//! two rounds ahead of the last that the receiver has finished. A receiver that watched the stamps would take their
+//! line from the sender after every partition, so it mostly watches a hint that the last one has come.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicU8, AtomicU32};
-use tutti_datatype::Buffer;
+use tutti_datatype::{Buffer, Publisher};
+use tutti_transport::Line;
 
 const MOST_BYTES: usize = 512 << 10;
 /// The receiver looks through the stamps at each poll.
 const MOST_PARTITIONS: usize = 4096;
+/// How much of a half is taken from the receiver at the start of a round. Longer copies hide that by themselves.
+const PREPARED: usize = 4 << 10;
 const APART: usize = 128;
 
 #[derive(Clone, Copy)]
@@ -29,7 +33,7 @@ impl Staging {
     /// The memory that such a stream needs, if it is short enough.
     pub(super) fn footprint(partitions: usize, bytes: usize) -> Option<usize> {
         let half = || partitions.next_multiple_of(APART) + bytes.next_multiple_of(APART);
-        (partitions <= MOST_PARTITIONS && bytes <= MOST_BYTES).then(|| APART + 2 * half())
+        (partitions <= MOST_PARTITIONS && bytes <= MOST_BYTES).then(|| 2 * APART + 2 * half())
     }
 
     /// # Safety
@@ -52,9 +56,29 @@ impl Staging {
         self.finished().store(round, Release);
     }
 
+    fn hint(&self) -> &AtomicU32 {
+        // SAFETY: the hint follows the count, on a line of its own.
+        unsafe { AtomicU32::from_ptr(self.start.add(APART).cast()) }
+    }
+
+    /// Says that the round has probably all its partitions.
+    pub(super) fn give_hint(&self, round: u32) {
+        self.hint().store(round, Release);
+    }
+
+    pub(super) fn has_hint(&self, round: u32) -> bool {
+        self.hint().load(Acquire).wrapping_sub(round) < 2
+    }
+
+    /// Starts to take back the lines that the round will write.
+    pub(super) fn prepare(&self, round: u32) {
+        let lines = (0..PREPARED.min(self.stamps + self.bytes)).step_by(64);
+        lines.for_each(|offset| Line::at(self.half(round).wrapping_add(offset)).prefetch_to_write());
+    }
+
     #[inline]
     fn half(&self, round: u32) -> *mut u8 {
-        self.start.wrapping_add(APART + (round as usize % 2) * (self.stamps + self.bytes))
+        self.start.wrapping_add(2 * APART + (round as usize % 2) * (self.stamps + self.bytes))
     }
 
     #[inline]
@@ -64,11 +88,18 @@ impl Staging {
     }
 
     /// Copies in the `bytes` of `partitions`. The lead must be at most 2.
-    #[inline]
-    pub(super) fn put(&self, round: u32, partitions: Range<usize>, buffer: &Buffer, bytes: Range<usize>) {
+    #[inline(always)]
+    pub(super) fn put(
+        &self,
+        publisher: &Publisher,
+        round: u32,
+        partitions: Range<usize>,
+        buffer: &Buffer,
+        bytes: Range<usize>,
+    ) {
         assert!(bytes.start <= bytes.end && bytes.end <= self.bytes.min(buffer.len()));
         // SAFETY: the range lies in both, and the receiver leaves it alone until the stamp.
-        unsafe { buffer.pack(bytes.start, self.half(round).add(self.stamps + bytes.start), bytes.len()) };
+        unsafe { publisher.pack(buffer, bytes.start, self.half(round).add(self.stamps + bytes.start), bytes.len()) };
         self.stamps(round)[partitions].iter().for_each(|stamp| stamp.store(round as u8, Release));
     }
 

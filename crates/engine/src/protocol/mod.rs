@@ -23,7 +23,7 @@ mod wire;
 
 pub(crate) use headed::{Head, Sequel};
 pub use receive::Message;
-pub(crate) use receive::take_whole;
+pub(crate) use receive::{take_whole, whole_status};
 
 use crate::lane::{Kind, Slots};
 use crate::matching::{Key, Posted, Unexpected};

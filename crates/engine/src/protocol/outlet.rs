@@ -78,7 +78,12 @@ impl Outlet {
         let header = Header { kind: wire::WHOLE, words: key.words() };
         if length <= SHORT_PAYLOAD {
             // SAFETY: the link gives room for `length` bytes.
-            return link.post_short(header, length, #[inline(always)] |room| unsafe { buffer.pack(0, room, length) });
+            return link.post_short(
+                header,
+                length,
+                #[inline(always)]
+                |room| unsafe { buffer.pack(0, room, length) },
+            );
         }
         length <= WHOLE_LIMIT && post_whole(link, &self.publisher, key, buffer.clone())
     }
@@ -86,8 +91,8 @@ impl Outlet {
 
 #[inline(never)]
 fn post_whole(link: &mut MemoryLink, publisher: &Publisher, key: Key, buffer: Buffer) -> bool {
- let header = Header { kind: wire::WHOLE, words: key.words() };
-   // SAFETY: the link gives room for the whole buffer.
+    let header = Header { kind: wire::WHOLE, words: key.words() };
+    // SAFETY: the link gives room for the whole buffer.
     let fill = |room| unsafe { publisher.pack(&buffer, 0, room, buffer.len()) };
     !link.neighbour().is_congested() && link.post(header, [0; 4], buffer.len(), fill)
 }

@@ -62,12 +62,22 @@ fn store(buffer: &Buffer, offset: usize, payload: &[u8]) -> usize {
     length
 }
 
-/// Receives the frame if it is a whole message that `pattern` takes and `buffer` holds.
+/// The frame's status, if it is a whole message that `pattern` takes.
+#[inline(always)]
+pub(crate) fn whole_status(frame: Frame<'_>, pattern: Key) -> Option<Status> {
+    let key = Key(frame.header.words[0], frame.header.words[1]);
+    (frame.header.kind == wire::WHOLE && pattern.takes(key)).then_some(key.status(frame.payload().len()))
+}
+
+/// Receives the frame if it is such a message, and `buffer` holds it.
 #[inline(always)]
 pub(crate) fn take_whole(frame: Frame<'_>, pattern: Key, buffer: &Buffer) -> Option<Status> {
-    let (key, payload) = (Key(frame.header.words[0], frame.header.words[1]), frame.payload());
-    let fits = frame.header.kind == wire::WHOLE && pattern.takes(key) && payload.len() <= buffer.len();
-    if fits { Some(key.status(store(buffer, 0, payload))) } else { None }
+    let status = whole_status(frame, pattern)?;
+    if status.bytes > buffer.len() {
+        return None;
+    }
+    store(buffer, 0, frame.payload());
+    Some(status)
 }
 
 #[cold]

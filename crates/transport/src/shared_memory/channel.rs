@@ -3,8 +3,8 @@
 //! Headers go round an array of cache lines, and payloads round an array of bytes beside it. A header's line holds
 //! the stamp that publishes it, so a short frame costs one transfer of one line. Zeroed memory is an empty channel.
 
-use crate::frame::{Frame, Header, SHORT_PAYLOAD};
 use crate::Line;
+use crate::frame::{Frame, Header, SHORT_PAYLOAD};
 use crate::sync::{AtomicU32, AtomicU64, Plain};
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -253,7 +253,14 @@ impl Writer {
     pub(crate) fn post_short(&mut self, header: Header, length: usize, fill: impl FnOnce(*mut u8)) -> bool {
         debug_assert!(length <= SHORT_PAYLOAD);
         let Some(place) = self.reserve(0) else { return false };
-        self.publish(place, header, SHORT, length, #[inline(always)] |rest| fill(rest.cast()));
+        self.publish(
+            place,
+            header,
+            SHORT,
+            length,
+            #[inline(always)]
+            |rest| fill(rest.cast()),
+        );
         true
     }
 

@@ -138,8 +138,7 @@ impl Communicator {
         if source == Source::Null {
             return Ok(Some(Status::NULL));
         }
-        let (engine, (pattern, _)) = (self.engine(), self.pattern(source, tag)?);
-        Ok(engine.attempt(pattern.context.lane(), wait, || engine.find_message(pattern)))
+        Ok(self.engine().probe(self.pattern(source, tag)?.0, wait))
     }
 
     /// Like [`Communicator::probe`], but it sets the message aside.
