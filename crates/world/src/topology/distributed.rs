@@ -92,7 +92,7 @@ impl Communicator {
     fn route(&self, mut notices: Vec<Notice>) -> Result<Vec<Notice>> {
         let (link, rank, size) = (Link::within(self, 0), self.rank(), self.size());
         for step in (0..).map(|bit| 1 << bit).take_while(|&step| step < size) {
-            let moves = |notice: &mut Notice| (notice.addressee as usize + size - rank) % size & step != 0;
+            let moves = |notice: &mut Notice| ((notice.addressee as usize + size - rank) % size) & step != 0;
             let leaving: Vec<_> = notices.extract_if(.., moves).collect();
             notices.extend(link.exchange(&leaving, (rank + step) % size, (rank + size - step) % size)?);
         }
