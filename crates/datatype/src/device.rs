@@ -82,6 +82,10 @@ pub(crate) fn holds(address: *const u8) -> bool {
 }
 
 /// Callers cannot go on without their bytes, so a failure unwinds. The C layer raises it as the call's error.
+/// It is printed too, since a progress thread has no call to raise it in.
 pub(crate) fn with<T>(work: impl FnOnce(&dyn Device) -> Result<T>) -> T {
-    work(*DEVICE.get().expect("device buffers come from a device")).unwrap_or_else(|error| std::panic::panic_any(error))
+    work(*DEVICE.get().expect("device buffers come from a device")).unwrap_or_else(|error| {
+        eprintln!("Tutti: {error}");
+        std::panic::resume_unwind(Box::new(error))
+    })
 }

@@ -23,6 +23,8 @@ use tutti_transport::Flow;
 
 /// A message up to this long goes through the host, which needs no match first and takes no turn on the device.
 const SHORT_MESSAGE: usize = 8 << 10;
+/// A stand-in makes both sides take a turn on a device that they share. Up to here, the host is faster than that.
+const WORTH_A_TURN: usize = 512 << 10;
 /// About what a change of turn on a device costs.
 const PATIENCE: Duration = Duration::from_micros(150);
 
@@ -78,8 +80,10 @@ impl Slot {
         self.transfer.device.as_ref().and_then(|it| it.relay.as_deref()).map_or(&self.buffer, Relay::original)
     }
 
-    fn relay_pieces(&mut self) {
-        let relay = Relay::new(self.buffer.slice(0, self.transfer.expected));
+    /// Makes the `expected` bytes of its device buffer go through a relay.
+    #[cold]
+    pub(super) fn relay_pieces(&mut self, expected: usize) {
+        let relay = Relay::new(self.buffer.slice(0, expected));
         // SAFETY: the slot holds the relay until its transfer is over.
         self.buffer = unsafe { relay.buffer() };
         self.holdings().relay = Some(relay);
@@ -116,7 +120,8 @@ impl Protocol {
     /// Prepares a matched receive into device memory. Gives whether it pulls, or else the card for the sender to push to.
     #[cold]
     pub(super) fn plan_device_receive(&mut self, receive: u32, offer: Offer) -> (bool, Option<SharedAddress>) {
-        self.slots[receive].relay_pieces();
+        let expected = self.slots[receive].transfer.expected;
+        self.slots[receive].relay_pieces(expected);
         let (sender, buffer) = (self.slots[receive].transfer.peer(), self.slots[receive].device_buffer().clone());
         let Some((Source::Device(address), ticket)) = offer.pull else { return (false, None) };
         let Some(source) = self.read_card(sender, address) else { return (false, None) };
@@ -129,7 +134,8 @@ impl Protocol {
         } else if self.start_copy(receive, &source, false, || true) {
             return (true, None);
         }
-        let stand_in = (!own.is_exported() && !source.is_own()).then(|| StandIn::like(&buffer)).flatten();
+        let is_worthwhile = !source.is_own() && (own.device() != source.device() || expected > WORTH_A_TURN);
+        let stand_in = (!own.is_exported() && is_worthwhile).then(|| StandIn::like(&buffer)).flatten();
         let card = stand_in.as_ref().map_or(own, |stand_in| stand_in.card);
         self.slots[receive].holdings().stand_in = stand_in;
         (false, card.is_exported().then(|| self.show(receive, &card)).flatten())
@@ -147,7 +153,7 @@ impl Protocol {
         }
         let target = target.and_then(|address| self.read_card(receiver, address));
         target.is_some_and(|target| self.start_copy(send, &target, true, || true))
-            || (self.slots[send].relay_pieces(), false).1
+            || (self.slots[send].relay_pieces(expected), false).1
     }
 
     /// Starts to copy to or from the buffer of the `other` side, if that can be reached and `claim` then agrees.

@@ -280,7 +280,10 @@ impl Protocol {
                     }
                     return self.flow_after_completion();
                 };
-                self.slots[receive].adopt(message.key, message.length);
+                let expected = self.slots[receive].adopt(message.key, message.length);
+                if self.slots[receive].buffer.is_on_device() {
+                    self.slots[receive].relay_pieces(expected);
+                }
                 store(&self.slots[receive].buffer, 0, &message.payload);
                 (receive, message.length, message.payload.len())
             }
@@ -292,7 +295,9 @@ impl Protocol {
             self.peers.get(from).arriving = Some(Arriving::Matched { receive, length, offset });
             return Flow::Continue;
         }
-        self.slots.complete(receive, key.status(length.min(buffer.len())));
+        let status = key.status(length.min(buffer.len()));
+        self.release_device(receive);
+        self.slots.complete(receive, status);
         self.flow_after_completion()
     }
 
