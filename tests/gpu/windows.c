@@ -63,6 +63,7 @@ int main(void) {
             COMPARE(origin, "getting %s, case %d", layout->name, i);
             COMPARE(memory, "putting %s, case %d", layout->name, i);
         }
+        MPI_Barrier(WORLD); /* Updates need no fence, and must not land while the peer still compares. */
         for (int count = 1; count < ARENA / 8; count *= 80) update(both, origin, peer, count);
         COMPARE(origin, "the results of updates, case %d", i);
         COMPARE(memory, "updates, case %d", i);
