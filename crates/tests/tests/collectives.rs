@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tutti_tests::{compile, root, run, scratch, tool};
+use tutti_tests::{compile, root, run, run_within, scratch, tool};
 
 const SHARED_LIBRARY: &[&str] = &["-shared", "-fPIC"];
 
@@ -82,4 +82,18 @@ fn tuning_refuses_an_algorithm_with_wrong_results() {
     tune.env("TUTTI_COLL_PLUGINS", compile("mpicc", broken.to_str().unwrap(), folder.path(), SHARED_LIBRARY));
     run(&mut tune).exits_with(1).prints("WRONG").prints("wrong results from alltoall=shifts");
     assert!(!folder.path().join("tutti-rules.toml").exists());
+}
+
+#[test]
+fn every_algorithm_is_right_across_nodes() {
+    let folder = scratch();
+    let program = compile("mpicc", "tests/c/collective/conformance.c", folder.path(), &[]);
+    let in_flight = compile("mpicc", "tests/c/collective/in_flight.c", folder.path(), &[]);
+    // Consecutive ranks on uneven nodes, and ranks dealt out in turn.
+    for (hosts, program) in [("a:3,b:1,c:2", &program), ("a:1,b:1", &program), ("a:3,b:3", &in_flight)] {
+        let mut job = tool("mpiexec");
+        job.args(["-hosts", hosts, "-n", "6"]).arg(program).env("TUTTI_COLL_EXPLAIN", "1");
+        job.env("TUTTI_REMOTE_SHELL", format!("'{}'", root().join("tests/cluster/no-ssh").display()));
+        run_within(&mut job, 300).succeeds().prints(": hierarchical: ");
+    }
 }

@@ -7,10 +7,11 @@
 //! | stamp | note | up to 1,072 bytes ...      the first 48 in the stamp's cache line
 //! ```
 //!
-//! A longer post lies in a large cell instead. Cells are taken in turn from two rings, so a rank that only posts can
+//! A longer post lies in a larger cell instead. Cells are taken in turn from rings, so a rank that only posts can
 //! run ahead of its readers. Each rank publishes the last step that it has finished, and a writer looks at those lines
 //! only when it comes round to a cell that might still be read.
 
+use super::geometry::{APART, Geometry, LINE, Ring, SMALL_CELL, SMALL_DEPTH};
 use crate::link::{Link, mismatch};
 use crate::memory::{Scratch, Span};
 use crate::order::fold_spare;
@@ -22,60 +23,16 @@ use std::task::{Poll, ready};
 use tutti_base::{Error, Result};
 use tutti_datatype::{Buffer, Publisher};
 
-/// The largest team that gets a board: a large cell then has a cache line for each peer.
-pub const MOST_RANKS: usize = 1024;
-/// The least that a large cell holds.
-pub const SMALLEST_CELL: usize = 64 << 10;
-
-/// Up to this many ranks, memory is spent on longer cells, which copy faster.
-const FEW_RANKS: usize = 16;
-pub const LINE: usize = 64;
-/// Two cache lines, which processors fetch together.
-const APART: usize = 2 * LINE;
 const HEADER: usize = 16;
-/// An odd number of lines, so that a ring's stamps spread over the cache's sets.
-const SMALL_CELL: usize = 17 * LINE;
 const SMALL_ROOM: usize = SMALL_CELL - HEADER;
-const SMALL_DEPTH: u64 = 64;
 /// About a microsecond, in which most posts arrive.
 const SPINS: u32 = 48;
-const PAGE: usize = 4096;
-
-/// The sizes of a board, which all its ranks must agree on.
-#[derive(Clone, Copy)]
-pub struct Geometry {
-    pub ranks: usize,
-    /// Whether the ranks take turns on the cores, so that every wait costs a context switch.
-    pub crowded: bool,
-}
-
-impl Geometry {
-    fn large_cell(self) -> usize {
-        if self.crowded || self.ranks <= FEW_RANKS { 4 * SMALLEST_CELL } else { SMALLEST_CELL }
-    }
-
-    fn large_depth(self) -> u64 {
-        if self.crowded { 2 } else { 8 }
-    }
-
-    /// The first line holds the team's two counters; then comes each rank's finished step.
-    fn small_ring(self) -> usize {
-        (1 + self.ranks) * APART
-    }
-
-    fn large_ring(self) -> usize {
-        (self.small_ring() + SMALL_DEPTH as usize * self.ranks * SMALL_CELL).next_multiple_of(PAGE)
-    }
-
-    /// The size of the whole board. Pages that are never posted to take no memory.
-    pub fn bytes(self) -> usize {
-        self.large_ring() + self.large_depth() as usize * self.ranks * self.large_cell()
-    }
-}
+/// The low bits of a stamp say where the post is: 0 in the small cell, and else one more than the index of its ring.
+const PLACE_BITS: u32 = 2;
 
 #[repr(C)]
 struct Header {
-    /// Twice the step, plus 1 if the post is in the large cell. Storing it publishes the post.
+    /// The step, above the place of the post. Storing it publishes the post.
     stamp: AtomicU64,
     note: AtomicU64,
 }
@@ -84,9 +41,7 @@ struct Header {
 pub struct Board {
     start: *mut u8,
     small_ring: *mut u8,
-    large_ring: *mut u8,
-    large_cell: usize,
-    large_depth: u64,
+    rings: [Ring; 2],
     geometry: Geometry,
     rank: usize,
     /// The step that this rank is in. The first is 1.
@@ -105,7 +60,7 @@ pub struct Board {
 #[derive(Clone, Copy)]
 pub struct Draft<'a> {
     pub room: Span<'a>,
-    large: bool,
+    place: usize,
 }
 
 impl Board {
@@ -116,16 +71,14 @@ impl Board {
         Ok(Self {
             start,
             small_ring: start.wrapping_add(geometry.small_ring()),
-            large_ring: start.wrapping_add(geometry.large_ring()),
-            large_cell: geometry.large_cell(),
-            large_depth: geometry.large_depth(),
+            rings: geometry.rings(),
             geometry,
             rank,
             step: Cell::new(1),
             row: Cell::new(start.wrapping_add(geometry.small_ring() + geometry.ranks * SMALL_CELL)),
             finished_by_all: Cell::new(0),
             spins: Cell::new(0),
-            private: Scratch::new(geometry.large_cell() + fold_spare(geometry.ranks))?,
+            private: Scratch::new(geometry.rings()[1].cell + fold_spare(geometry.ranks))?,
             publisher: Publisher::default(),
         })
     }
@@ -159,7 +112,7 @@ impl Board {
     /// The most bytes in one post.
     #[inline]
     pub fn capacity(&self) -> usize {
-        self.large_cell
+        self.rings[1].cell
     }
 
     #[inline]
@@ -170,25 +123,29 @@ impl Board {
     /// Private memory as long as a post.
     #[inline(always)]
     pub fn stage(&self) -> Span<'_> {
-        self.private.span().first(self.large_cell)
+        self.private.span().first(self.rings[1].cell)
     }
 
     /// Private memory for [`fold`](crate::order::fold).
     #[inline(always)]
     pub fn spare(&self) -> Span<'_> {
-        self.private.span().after(self.large_cell)
+        self.private.span().after(self.rings[1].cell)
     }
 
     /// Waits for room to post at least `bytes`, at most the capacity, in this step.
     #[inline(always)]
     pub fn draft(&self, bytes: usize) -> impl Future<Output = Draft<'_>> {
-        let large = bytes > SMALL_ROOM;
-        let needed = self.step.get().saturating_sub(if large { self.large_depth } else { SMALL_DEPTH });
+        let (place, depth) = match self.rings {
+            _ if bytes <= SMALL_ROOM => (0, SMALL_DEPTH),
+            [medium, _] if bytes <= medium.cell => (1, medium.depth),
+            [_, large] => (2, large.depth),
+        };
+        let needed = self.step.get().saturating_sub(depth);
         poll_fn(move |_| {
             if self.finished_by_all.get() < needed && !self.all_have_finished(needed) {
                 return Poll::Pending;
             }
-            Poll::Ready(Draft { room: self.room(self.rank, large), large })
+            Poll::Ready(Draft { room: self.room(self.rank, place), place })
         })
     }
 
@@ -208,7 +165,7 @@ impl Board {
     pub fn post(&self, link: &impl Link, draft: Draft<'_>, note: usize, reader: Option<usize>) {
         let header = self.header(self.rank);
         header.note.store(note as u64, Ordering::Relaxed);
-        header.stamp.store(self.step.get() << 1 | u64::from(draft.large), Ordering::Release);
+        header.stamp.store(self.step.get() << PLACE_BITS | draft.place as u64, Ordering::Release);
         if link.must_wake() {
             link.wake(reader);
         }
@@ -239,7 +196,7 @@ impl Board {
         let lines = if bytes <= SMALL_ROOM && self.geometry.ranks == 2 { (HEADER + bytes).div_ceil(LINE) } else { 0 };
         loop {
             (1..lines).for_each(|line| prefetch(self.small_cell(rank).wrapping_add(line * LINE)));
-            if header.stamp.load(Ordering::Acquire) >> 1 == step {
+            if header.stamp.load(Ordering::Acquire) >> PLACE_BITS == step {
                 return Poll::Ready(header.note.load(Ordering::Relaxed) as usize);
             }
             let Some(fewer) = spins.checked_sub(1) else { return Poll::Pending };
@@ -257,7 +214,7 @@ impl Board {
     /// The post of `rank` in this step, which must have arrived.
     #[inline(always)]
     pub fn posted(&self, rank: usize) -> Span<'_> {
-        self.room(rank, self.header(rank).stamp.load(Ordering::Relaxed) & 1 == 1)
+        self.room(rank, self.header(rank).stamp.load(Ordering::Relaxed) as usize % (1 << PLACE_BITS))
     }
 
     /// Ends this step: its posts are no longer read here.
@@ -333,18 +290,15 @@ impl Board {
     }
 
     #[inline(always)]
-    fn room(&self, rank: usize, large: bool) -> Span<'_> {
+    fn room(&self, rank: usize, place: usize) -> Span<'_> {
         let small = self.small_cell(rank);
-        if !large {
-            // SAFETY: the rank was checked, so the cell lies within the board.
-            return unsafe { Span::new(small.add(HEADER), SMALL_ROOM) };
+        // SAFETY: the rank was checked, so the cell lies within the board.
+        unsafe {
+            let Some(ring) = self.rings.get(place.wrapping_sub(1)) else {
+                return Span::new(small.add(HEADER), SMALL_ROOM);
+            };
+            Span::new(self.start.add(self.geometry.cell(ring, rank, self.step.get())), ring.cell)
         }
-        let step = self.step.get();
-        // Two ranks trade large cells on every lap: lines that a core has just read are the cheapest for it to write.
-        let column = if self.geometry.ranks == 2 { rank ^ usize::from(step & self.large_depth != 0) } else { rank };
-        let index = column * self.large_depth as usize + (step & (self.large_depth - 1)) as usize;
-        // SAFETY: as above.
-        unsafe { Span::new(self.large_ring.add(index * self.large_cell), self.large_cell) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Barrier, allgather and alltoall on the board: every rank posts, and then reads every other's post.
 
-use super::board::LINE;
+use super::geometry::LINE;
 use crate::call::Call;
 use crate::link::{Batch, Link, wrap};
 use crate::memory::{Span, clip, piece_length, pieces};

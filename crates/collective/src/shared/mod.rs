@@ -2,8 +2,10 @@
 
 mod board;
 pub mod exchange;
+mod geometry;
 pub mod reduce;
 pub mod rooted;
 pub mod tree;
 
-pub use board::{Board, Geometry, MOST_RANKS, SMALLEST_CELL};
+pub use board::Board;
+pub use geometry::{Geometry, MOST_RANKS, SMALLEST_CELL};

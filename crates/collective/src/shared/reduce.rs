@@ -44,7 +44,7 @@ pub async fn flat_allreduce(link: &impl Link, call: &Call) -> Result<()> {
 /// Reduce: every other rank posts its vector, and the root reduces them.
 pub async fn flat_reduce(link: &impl Link, call: &Call) -> Result<()> {
     let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
-    for piece in pieces(call.bytes, flowing_piece(board, call.bytes, reduction.unit())) {
+    for piece in pieces(call.bytes, flowing_piece(link, call.bytes, reduction.unit())) {
         if rank == call.root_rank() {
             let own = board.stage().input(call.input(), piece.clone());
             let result = board.stage().output(call.output(), piece.clone());

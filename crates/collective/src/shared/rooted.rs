@@ -1,8 +1,7 @@
 //! Broadcast, gather and scatter on the board. Whoever only posts does not wait for its readers.
 
-use super::Board;
-use super::board::LINE;
 use super::exchange::{Seats, deal_varied, take_varied};
+use super::geometry::{LINE, MEDIUM_CELL};
 use crate::call::Call;
 use crate::link::{Batch, Link};
 use crate::memory::{piece_length, pieces};
@@ -13,15 +12,22 @@ const SHORTEST_PIECE: usize = 2 << 10;
 
 /// The length of the pieces in which `total` bytes flow one way, so that readers copy while the writer does.
 #[inline]
-pub fn flowing_piece(board: &Board, total: usize, unit: usize) -> usize {
-    let limit = if board.is_crowded() { usize::MAX } else { total.div_ceil(8).next_multiple_of(LINE) };
-    piece_length(total, limit.clamp(SHORTEST_PIECE, board.capacity()), unit)
+pub fn flowing_piece(link: &impl Link, total: usize, unit: usize) -> usize {
+    // One lap of a ring. See `Geometry::rings` for two ranks.
+    let limit = match link.size() {
+        _ if total <= SHORTEST_PIECE => return total,
+        _ if link.board().is_crowded() => total,
+        2 if total <= 2 * MEDIUM_CELL => total.div_ceil(2),
+        2 => total.div_ceil(8).max(MEDIUM_CELL + 1),
+        _ => total.div_ceil(8),
+    };
+    piece_length(total, limit.next_multiple_of(LINE).clamp(SHORTEST_PIECE, link.board().capacity()), unit)
 }
 
 /// The root posts each piece once.
 pub async fn broadcast(link: &impl Link, call: &Call) -> Result<()> {
     let (board, buffer, root) = (link.board(), call.output(), call.root_rank());
-    for piece in pieces(call.bytes, flowing_piece(board, call.bytes, 1)) {
+    for piece in pieces(call.bytes, flowing_piece(link, call.bytes, 1)) {
         if link.rank() == root {
             let draft = board.draft(piece.len()).await;
             board.write(draft.room, buffer, piece);
@@ -40,7 +46,7 @@ pub async fn gather(link: &impl Link, call: &Call) -> Result<()> {
     if is_root {
         call.copy_own_block(link);
     }
-    for piece in pieces(call.bytes, flowing_piece(board, call.bytes, 1)) {
+    for piece in pieces(call.bytes, flowing_piece(link, call.bytes, 1)) {
         if is_root {
             for peer in link.peers() {
                 board
@@ -92,7 +98,7 @@ pub async fn gather_varied(link: &impl Link, call: &Call) -> Result<()> {
 /// The root posts a piece of every block.
 pub async fn scatter(link: &impl Link, call: &Call) -> Result<()> {
     let (board, root) = (link.board(), call.root_rank());
-    let seats = Seats::new(link, flowing_piece(board, call.bytes, 1), 1);
+    let seats = Seats::new(link, flowing_piece(link, call.bytes, 1), 1);
     for piece in pieces(call.bytes, seats.width) {
         if link.rank() == root {
             let draft = board.draft(seats.bytes()).await;
