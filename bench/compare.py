@@ -18,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from libraries import PEERS, Library, peers, python_with_mpi4py, tutti
@@ -66,10 +66,21 @@ def find_suites() -> dict[str, Suite]:
     return suites
 
 
+def build_rust() -> str:
+    """The program in rust/, whose cases are those of groups/rust.c. It holds the working tree's engine."""
+    command = ["cargo", "build", "--release", "--package", "tutti-bench", "--message-format", "json-render-diagnostics"]
+    built = subprocess.run(command, cwd=HERE, stdout=subprocess.PIPE, text=True)
+    if built.returncode != 0:
+        raise TuttiFailed("cannot build the Rust cases")
+    return next(path for line in built.stdout.splitlines() if (path := str(json.loads(line).get("executable") or "")))
+
+
 def build(library: Library, suite: Suite, folder: str) -> str | None:
     """The suite's program, or None for a peer that lacks a function that it calls."""
     if suite.script:
         return str(suite.script)
+    if suite.groups == ["rust"] and library.name == "tutti":
+        return build_rust()
     program, prefix = f"{folder}/{library.name}", library.prefix
     groups = [HERE / "groups" / f"{group}.c" for group in suite.groups]
     sources = [HERE / "harness.c", *groups, *(HERE / name for path in groups for name in listed(path, "sources"))]
@@ -227,10 +238,13 @@ def main(folder: str) -> int:
     libraries = peers(args.only) + ([tutti(args.prefix)] if args.prefix else [])
     results, status = {}, 0
     for name in args.suites or suites:
-        suite, runners = suites[name], [library for library in libraries if library.skips != name]
+        suite, columns = suites[name], libraries
+        if name == "rust":  # Tutti's crate, with Tutti's C library as its only peer
+            columns = [replace(tutti(args.prefix), name=who) for who in ("tutti-from-c", "tutti") if args.prefix]
         try:
+            runners = [library for library in columns if library.skips != name]
             programs = [(library, program) for library in runners if (program := build(library, suite, folder))]
-            results[name] = report(name, measure(suite, programs, args), libraries)
+            results[name] = report(name, measure(suite, programs, args), columns)
         except TuttiFailed as failure:
             print(f"\n{name}: {failure}", file=sys.stderr)
             status = 1

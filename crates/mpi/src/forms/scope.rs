@@ -148,8 +148,8 @@ impl Keeper for Scoped<'_, '_> {
 
     #[inline(always)]
     unsafe fn adopt<B>(self, _: &'static Engine, id: Id, _: bool, buffers: Held<B>) {
-        // SAFETY: `B` outlives the scope, whose own thread drops the leftovers before it ends.
         if id != Id::COMPLETE
+            // SAFETY: `B` outlives the scope, whose own thread drops the leftovers before it ends.
             && let Some(leftover) = unsafe { buffers.into_leftover() }
         {
             self.ledger.entries.borrow_mut().leftovers.push(leftover);

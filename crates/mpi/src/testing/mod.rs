@@ -1,14 +1,13 @@
 //! Running an ordinary `#[test]` on several ranks. It needs no `mpiexec`.
 //!
 //! ```
-//! #[test]
-//! # fn hidden() {}
-//! fn ranks_add_up() {
-//!     tutti::testing::on_ranks([1, 4], |world| {
-//!         assert_eq!(world.all_reduce(1, tutti::Sum)?, world.size());
-//!         Ok(())
-//!     });
-//! }
+//! # fn in_a_test() {
+//! // The body of a `#[test]` function:
+//! tutti::testing::on_ranks([1, 4], |world| {
+//!     assert_eq!(world.all_reduce(1, tutti::Sum)?, world.size());
+//!     Ok(())
+//! });
+//! # }
 //! ```
 
 mod job;
