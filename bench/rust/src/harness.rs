@@ -17,7 +17,7 @@ pub struct Harness {
 }
 
 impl Harness {
-    pub fn new(world: &'static Communicator) -> anyhow::Result<Self> {
+    pub fn new(world: &'static Communicator) -> Result<Self, Box<dyn std::error::Error>> {
         let mut maker = std::process::id();
         world.broadcast(&mut maker, 0)?;
         let path = std::env::temp_dir().join(format!("tutti-bench-{maker}"));

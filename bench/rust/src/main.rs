@@ -100,14 +100,16 @@ impl Interface for Tile<'_> {
         Ok(match self.way {
             Way::Datatype => Room::of(first),
             Way::Regions => Room::of(first).and(second),
-            Way::Pieces => Room::streamed(move |offset, piece| Cursor::new(&mut *first).unpack(offset, piece).map(drop)),
+            Way::Pieces => {
+                Room::streamed(move |offset, piece| Cursor::new(&mut *first).unpack(offset, piece).map(drop))
+            }
         })
     }
 }
 
-fn main() -> anyhow::Result<()> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let world = tutti::init()?;
-    anyhow::ensure!(world.size() == 2, "the cases need two ranks");
+    assert_eq!(world.size(), 2, "the cases need two ranks");
     let (mut harness, mut bytes, mut doubles) = (Harness::new(world)?, Legs::<u8>::new(world), Legs::<f64>::new(world));
     for length in black_box([8, 512, 32 << 10]) {
         harness.case(&format!("roundtrip/{length}"), || bytes.bounce(length))?;
