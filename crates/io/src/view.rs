@@ -235,13 +235,13 @@ impl Tiling {
     ///
     /// # Safety
     /// The buffer must not outlive the image, nor be used while that is borrowed.
-    pub unsafe fn within(&self, image: &mut [u8], start: u64, stream: Range<usize>) -> Result<Buffer> {
+    pub unsafe fn within(&self, image: &mut [u8], start: u64, stream: Range<usize>) -> Buffer {
         let span = self.span(&stream);
         assert!(start <= span.start && span.end - start <= image.len() as u64, "a stretch lies outside its window");
         let origin = image.as_mut_ptr().wrapping_add(self.displacement as usize).wrapping_sub(start as usize);
         // SAFETY: only the slice is used, and its bytes lie within the image, for which the caller vouches.
-        let whole = unsafe { Buffer::with_layout(origin, stream.end.div_ceil(self.layout.size()), &self.layout) }?;
-        Ok(whole.slice(stream.start, stream.len()))
+        let whole = unsafe { Buffer::on_host(origin, stream.end.div_ceil(self.layout.size()), &self.layout) };
+        whole.expect("every stretch was checked to end below 2^63").slice(stream.start, stream.len())
     }
 }
 

@@ -28,6 +28,7 @@
 //! | send objects whose size only the sender knows | [`Interface`] |
 //! | fill one message from many threads | [`PartitionedSend`] |
 //! | read and write other ranks' memory | [`Window`] |
+//! | read and write files together | [`File`] |
 //! | reduce in your own way | [`commutative`], [`associative`] |
 //! | add a collective algorithm | [`algorithm`] |
 //!
@@ -36,6 +37,7 @@
 mod collectives;
 mod communicator;
 mod data;
+mod file;
 mod forms;
 mod interface;
 mod partitioned;
@@ -53,6 +55,7 @@ pub use communicator::{Communicator, Group};
 #[doc(hidden)]
 pub use data::derived;
 pub use data::{Cursor, Data, DataMut, Element, Input, Layout, Output, Pointer, Ragged, Selection};
+pub use file::File;
 pub use forms::{Blocking, Form, Lend, Nonblocking, Persistent, Prepared, Request, Scoped, wait_all, wait_any};
 #[cfg(feature = "serde")]
 pub use interface::Serialized;
@@ -62,6 +65,7 @@ pub use point_to_point::{Any, Source, Status, Tag};
 pub use start::{init, parent};
 pub use tutti_base::{Class, Error, Result, ensure, error};
 pub use tutti_derive::Element;
+pub use tutti_io::{OpenMode, Permission, Place, Whence};
 pub use tutti_world::{Axis, Cartesian, DistributedGraph, Edge, Graph, Info, Likeness, Neighbor, Resource};
 pub use window::{Access, Window};
 

@@ -108,12 +108,21 @@ impl Buffer {
     /// # Safety
     /// As for [`Buffer::new`].
     pub unsafe fn with_layout(address: *mut u8, count: usize, layout: &Arc<Layout>) -> Result<Self> {
+        // SAFETY: the caller's promise is passed on.
+        let buffer = unsafe { Self::on_host(address, count, layout) }?;
+        if device::may_hold_memory() { buffer.located() } else { Ok(buffer) }
+    }
+
+    /// [`Buffer::with_layout`] for memory that is known to be the host's.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`], but only for the bytes that are used: the others need not exist.
+    pub unsafe fn on_host(address: *mut u8, count: usize, layout: &Arc<Layout>) -> Result<Self> {
         let bytes = total(count, layout.size())?;
-        let buffer = match layout.contiguous_start(bytes) {
+        Ok(match layout.contiguous_start(bytes) {
             Some(start) => Self { address: address.wrapping_offset(start), bytes, skip: 0, layout: None },
             None => Self { address, bytes, skip: 0, layout: Some(HeldLayout(ManuallyDrop::new(layout.clone()))) },
-        };
-        if device::may_hold_memory() { buffer.located() } else { Ok(buffer) }
+        })
     }
 
     /// `bytes` contiguous bytes of host memory at `address`.

@@ -171,7 +171,8 @@ impl Constructor {
         inner_types!(self, slice::from_ref, &[])
     }
 
-    pub(super) fn inner_types_mut(&mut self) -> &mut [Datatype] {
+    /// The datatypes among its arguments, to be replaced.
+    pub fn inner_types_mut(&mut self) -> &mut [Datatype] {
         inner_types!(self, slice::from_mut, &mut [])
     }
 

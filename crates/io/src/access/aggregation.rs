@@ -62,7 +62,7 @@ impl Exchange<'_> {
             let served_round = seat.and_then(|seat| self.next_round(seat, &mut clients));
             let Some(round) = own_round.into_iter().chain(served_round).min() else { return Ok(stored) };
             let mut requests = Vec::new();
-            let local = self.start_own_pieces(&mut own, round, &mut requests)?;
+            let local = self.start_own_pieces(&mut own, round, &mut requests);
             let Some(seat) = seat.filter(|_| served_round == Some(round)) else {
                 self.finish(requests).await?;
                 continue;
@@ -84,12 +84,12 @@ impl Exchange<'_> {
             }
             for (piece, client) in &pieces {
                 // SAFETY: the image is left alone until the requests are over.
-                let laid = unsafe { client.tiling.within(image, span.start, piece.clone()) }?;
+                let laid = unsafe { client.tiling.within(image, span.start, piece.clone()) };
                 match (client.rank == me, transfer.direction) {
                     (true, Direction::Read) => local.copy_from(&laid, laid.len()),
                     (true, Direction::Write) => laid.copy_from(&local, laid.len()),
                     (false, direction) => {
-                        requests.push(self.start(direction == Direction::Read, &laid, client.rank, DATA_TAG)?)
+                        requests.push(self.start(direction == Direction::Read, &laid, client.rank, DATA_TAG))
                     }
                 }
             }
@@ -125,14 +125,14 @@ impl Exchange<'_> {
         for (rank, description) in descriptions.iter_mut().filter(|(rank, _)| *rank != me) {
             // SAFETY: the description outlives the request, which is awaited.
             let buffer = unsafe { Buffer::from_raw(description.as_mut_ptr(), description.len()) };
-            requests.push(self.start(false, &buffer, *rank, VIEW_TAG)?);
+            requests.push(self.start(false, &buffer, *rank, VIEW_TAG));
         }
         // SAFETY: likewise, and a send only reads it.
         let own = unsafe { Buffer::from_raw(view.description().as_ptr().cast_mut(), view.description().len()) };
         for seat in
             (0..self.aggregators).filter(|&seat| self.serves(seat, &self.shares[me]) && self.rank_at(seat) != me)
         {
-            requests.push(self.start(true, &own, self.rank_at(seat), VIEW_TAG)?);
+            requests.push(self.start(true, &own, self.rank_at(seat), VIEW_TAG));
         }
         self.finish(requests).await?;
         let client = |(rank, description): (usize, Vec<u8>)| {
@@ -160,7 +160,7 @@ impl Exchange<'_> {
     }
 
     /// Starts to move the user's data of this round, and returns the piece that belongs in this rank's own window.
-    fn start_own_pieces(&self, own: &mut Client, round: u64, requests: &mut Vec<Request>) -> Result<Buffer> {
+    fn start_own_pieces(&self, own: &mut Client, round: u64, requests: &mut Vec<Result<Request>>) -> Buffer {
         let (mut local, first) = (Buffer::empty(), self.shares[own.rank].position);
         while let Some(window) =
             own.place().map(|place| place / self.window).filter(|window| window / self.aggregators == round)
@@ -169,12 +169,10 @@ impl Exchange<'_> {
             let piece = self.transfer.data.buffer.slice(piece.start - first, piece.len());
             match self.rank_at(window % self.aggregators) {
                 rank if rank == own.rank => local = piece,
-                rank => {
-                    requests.push(self.start(self.transfer.direction == Direction::Write, &piece, rank, DATA_TAG)?)
-                }
+                rank => requests.push(self.start(self.transfer.direction == Direction::Write, &piece, rank, DATA_TAG)),
             }
         }
-        Ok(local)
+        local
     }
 
     /// Sends are synchronous, so that a rank that runs ahead fills nobody's memory.
@@ -190,10 +188,10 @@ impl Exchange<'_> {
     }
 
     /// Waits for all, even after one has failed, since they use memory that is about to be freed.
-    async fn finish(&self, requests: Vec<Request>) -> Result<()> {
+    async fn finish(&self, requests: Vec<Result<Request>>) -> Result<()> {
         let mut result = Ok(());
         for request in requests {
-            result = result.and(self.team.engine().completion(request).await.map(drop));
+            result = result.and(async { self.team.engine().completion(request?).await.map(drop) }.await);
         }
         result
     }

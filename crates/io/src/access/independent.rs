@@ -118,7 +118,7 @@ impl Transfer {
                 // SAFETY: both buffers end here, before the borrows do.
                 unsafe {
                     Buffer::from_raw(target.as_mut_ptr(), present.len())
-                        .copy_from(&tiling.within(image, span.start, piece.clone())?, present.len())
+                        .copy_from(&tiling.within(image, span.start, piece.clone()), present.len())
                 };
                 present.len()
             } else {

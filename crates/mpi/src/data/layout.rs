@@ -65,6 +65,13 @@ impl<T: Element> Layout<T> {
         Ok(Self { datatype: datatype.commit().clone(), count, end, element: PhantomData })
     }
 
+    /// The same places in a row of `element`.
+    pub(crate) fn made_of(&self, element: &Datatype) -> Result<Datatype> {
+        let mut constructor = self.datatype.constructor().expect("every layout has one constructor over T").clone();
+        constructor.inner_types_mut().fill(element.clone());
+        Datatype::new(constructor)
+    }
+
     /// How many elements it selects.
     pub fn count(&self) -> usize {
         self.count

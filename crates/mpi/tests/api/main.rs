@@ -4,6 +4,7 @@
 mod collectives;
 mod communicators;
 mod data;
+mod files;
 mod forms;
 mod helper;
 mod objects;
