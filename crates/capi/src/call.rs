@@ -113,7 +113,7 @@ impl Call {
     }
 
     /// As [`Call::blame`], for the communicator or window that has `context`, unless it was freed.
-    #[cold]
+    #[inline(always)]
     pub fn blame_context(&self, context: tutti_engine::Context) {
         crate::objects::comm_with_context(context.point_to_point()).inspect(|comm| self.blame(comm));
         crate::objects::Window::table().iter().find(|win| win.context() == context).inspect(|win| self.blame(win));

@@ -7,6 +7,9 @@ use crate::{Engine, Envelope, Mode, Outcome, Pattern, Process, Request, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
 
+/// Copying more than this takes so long that the peer would have its line back before the answer is written.
+const QUICK_ANSWER: usize = 128;
+
 impl Engine {
     /// Starts to send `buffer`. As much as the transport has room for leaves at once.
     #[inline(always)]
@@ -60,7 +63,7 @@ impl Engine {
             if protocol.has_nothing_to_match() {
                 let tries = self.watch_time(protocol);
                 // An answer often follows. Its line can be on its way while this call returns and that one begins.
-                let answer = protocol.next_line_to(from);
+                let answer = if buffer.len() <= QUICK_ANSWER { protocol.next_line_to(from) } else { None };
                 let taken = inbound.take_next(
                     from.index(),
                     tries,

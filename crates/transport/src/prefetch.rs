@@ -11,8 +11,9 @@ impl Line {
         Self(place.addr())
     }
 
+    /// Starts to fetch it.
     #[inline(always)]
-    pub(crate) fn prefetch_to_read(self) {
+    pub fn prefetch_to_read(self) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: it changes nothing that a program can see.
         unsafe {

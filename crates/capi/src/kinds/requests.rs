@@ -64,7 +64,7 @@ impl RequestHandle {
     }
 
     /// Sends the call's error to the request's communicator.
-    #[cold]
+    #[inline(always)]
     pub fn blame(self, call: &Call) {
         if let Self::Lasting(Lasting { context: Some(context), .. }) = self {
             call.blame_context(*context);

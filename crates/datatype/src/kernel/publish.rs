@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, fence};
 use std::time::{Duration, Instant};
 
 /// Shorter copies always go through the caches.
-const SHORTEST: usize = 4 << 10;
+const SHORTEST: usize = 1536;
 /// Scattered data is streamed by way of a temporary, which must stay in the core's own cache.
 const GATHERED: usize = 96 << 10;
 /// The bytes between measurements, which then cost about a hundredth of the copying.
@@ -47,7 +47,13 @@ impl Publisher {
     #[inline(always)]
     pub unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
-        unsafe { if bytes >= SHORTEST && self.streams(to, bytes) { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) } }
+        unsafe {
+            if bytes >= SHORTEST && self.streams(to, bytes) {
+                stream(from, to, bytes)
+            } else {
+                copy_bytes(from, to, bytes)
+            }
+        }
     }
 
     /// Like [`Buffer::pack`].
@@ -84,7 +90,8 @@ impl Publisher {
 
     fn vote(&self, time_to_own: Duration) {
         let votes = self.far_votes.load(Relaxed);
-        self.far_votes.store(if time_to_own > FAR { CONVICTION.min(votes + 1) } else { votes.saturating_sub(1) }, Relaxed);
+        self.far_votes
+            .store(if time_to_own > FAR { CONVICTION.min(votes + 1) } else { votes.saturating_sub(1) }, Relaxed);
     }
 
     fn is_far(&self) -> bool {

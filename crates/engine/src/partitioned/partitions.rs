@@ -1,7 +1,7 @@
 //! How a packed stream is cut.
 
 use std::ops::Range;
-use tutti_base::{Result, ensure, error};
+use tutti_base::{Error, Result, error};
 
 /// Consecutive ranges of bytes, from 0.
 #[derive(Clone, Debug)]
@@ -76,9 +76,11 @@ impl Partitions {
     /// Refuses a partition that there is not.
     #[inline]
     pub fn check(&self, index: usize) -> Result<()> {
-        let count = self.count;
-        ensure!(index < count, Arg, "there is no partition {}; the request has {count}, from 0 on", index as isize);
-        Ok(())
+        #[cold]
+        fn no_such(index: usize, count: usize) -> Error {
+            error!(Arg, "there is no partition {}; the request has {count}, from 0 on", index as isize)
+        }
+        if index < self.count { Ok(()) } else { Err(no_such(index, self.count)) }
     }
 }
 

@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use tutti_base::{Class, Error, Result, ensure};
 use tutti_datatype::Buffer;
+use tutti_transport::Line;
 
-/// How often the stamps are looked at without a reason: about every microsecond.
-const POLLS_BETWEEN_LOOKS: u32 = 32;
+/// How often the stamps are looked at without a reason: every few microseconds.
+const POLLS_BETWEEN_LOOKS: u32 = 64;
 
 /// A partitioned receive. Any threads may ask at once whether partitions have arrived.
 pub struct PartitionedReceive(Arc<Shared>);
@@ -185,7 +186,9 @@ impl Shared {
         until(|| {
             polls = polls.wrapping_add(1);
             let is_urgent = self.is_asked.load(Relaxed) || engine.is_crowded() || engine.node().has_sleepers();
-            if !(staging.has_hint(round) || is_urgent || polls.is_multiple_of(POLLS_BETWEEN_LOOKS)) {
+            if staging.has_hint(round) {
+                staging.first_lines(round).for_each(Line::prefetch_to_read);
+            } else if !(is_urgent || polls.is_multiple_of(POLLS_BETWEEN_LOOKS)) {
                 return None;
             }
             for range in std::mem::take(&mut awaited) {

@@ -10,6 +10,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use tutti_base::{Error, Result, ensure};
 use tutti_datatype::{Buffer, Publisher};
+use tutti_transport::Line;
 
 /// A longer range waits for its receive, and so goes straight into the receiver's buffer.
 const BUFFERED_RANGE: usize = 16 << 10;
@@ -28,7 +29,7 @@ struct Shared {
     publisher: Publisher,
     round: AtomicU32,
     is_active: AtomicBool,
-    /// Whether the staging area was free when this round started.
+    /// Whether the staging area was free before this round started.
     stages_at_once: AtomicBool,
     /// The last round in which each partition was marked.
     marked: Box<[AtomicU32]>,
@@ -99,12 +100,13 @@ impl PartitionedSend {
         ensure!(!shared.is_active.load(Acquire), Request, "the partitioned send is still active; complete it first");
         let round = shared.round.load(Relaxed).wrapping_add(1);
         shared.round.store(round, Relaxed);
-        let free = shared.staging.as_ref().filter(|(staging, _)| staging.lead(round) <= 2);
-        free.inspect(|(staging, _)| staging.prepare(round));
-        shared.stages_at_once.store(free.is_some(), Relaxed);
+        if !shared.stages_at_once.load(Relaxed) {
+            shared.prepare(round);
+        }
         shared.is_active.store(true, Release);
         self.0.engine.spawn(self.0.context, async move {
             let result = shared.finish_round(round).await;
+            shared.prepare(round.wrapping_add(1));
             shared.is_active.store(false, Release);
             result
         })
@@ -119,7 +121,9 @@ impl PartitionedSend {
         for index in partitions.clone() {
             shared.partitions.check(index)?;
             let is_new = shared.marked[index].load(Relaxed) != round;
-            ensure!(is_new, Arg, "partition {index} is already marked ready; mark each once after every MPI_Start");
+            ensure!(is_new, Arg, "partition {} is already marked ready; mark each once after every MPI_Start", {
+                index
+            });
         }
         if partitions.is_empty() {
             return Ok(());
@@ -180,6 +184,13 @@ impl Shared {
             self.engine.completion(send).await?;
         }
         Ok(())
+    }
+
+    /// Takes back the staging area for `round`, if it is free. Between rounds, no one waits for that.
+    fn prepare(&self, round: u32) {
+        let free = self.staging.as_ref().filter(|(staging, _)| staging.lead(round) <= 2);
+        free.inspect(|(staging, _)| staging.first_lines(round).for_each(Line::prefetch_to_write));
+        self.stages_at_once.store(free.is_some(), Relaxed);
     }
 
     #[inline(always)]

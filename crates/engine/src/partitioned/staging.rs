@@ -13,8 +13,8 @@ use tutti_transport::Line;
 const MOST_BYTES: usize = 512 << 10;
 /// The receiver looks through the stamps at each poll.
 const MOST_PARTITIONS: usize = 4096;
-/// How much of a half is taken from the receiver at the start of a round. Longer copies hide that by themselves.
-const PREPARED: usize = 4 << 10;
+/// Longer copies keep the processor's own prefetcher busy.
+const PREFETCHED: usize = 4 << 10;
 const APART: usize = 128;
 
 #[derive(Clone, Copy)]
@@ -56,12 +56,14 @@ impl Staging {
         self.finished().store(round, Release);
     }
 
+    #[inline]
     fn hint(&self) -> &AtomicU32 {
         // SAFETY: the hint follows the count, on a line of its own.
         unsafe { AtomicU32::from_ptr(self.start.add(APART).cast()) }
     }
 
     /// Says that the round has probably all its partitions.
+    #[inline]
     pub(super) fn give_hint(&self, round: u32) {
         self.hint().store(round, Release);
     }
@@ -70,10 +72,11 @@ impl Staging {
         self.hint().load(Acquire).wrapping_sub(round) < 2
     }
 
-    /// Starts to take back the lines that the round will write.
-    pub(super) fn prepare(&self, round: u32) {
-        let lines = (0..PREPARED.min(self.stamps + self.bytes)).step_by(64);
-        lines.for_each(|offset| Line::at(self.half(round).wrapping_add(offset)).prefetch_to_write());
+    /// The lines of a round that are worth fetching ahead.
+    pub(super) fn first_lines(&self, round: u32) -> impl Iterator<Item = Line> {
+        (0..PREFETCHED.min(self.stamps + self.bytes))
+            .step_by(64)
+            .map(move |offset| Line::at(self.half(round).wrapping_add(offset)))
     }
 
     #[inline]

@@ -44,7 +44,7 @@ impl Outlet {
     /// Pieces short enough that the receiver soon works too, and long enough to pay for their headers.
     pub(super) fn piece_length(&self, buffer: &Buffer) -> usize {
         let wanted = match self.link {
-            Link::Memory(_) => (buffer.len() / 16).next_power_of_two().clamp(4 << 10, 64 << 10),
+            Link::Memory(_) => (buffer.len() / 8).next_power_of_two().clamp(8 << 10, 64 << 10),
             Link::Socket(_) if buffer.contiguous().is_some() => usize::MAX,
             Link::Socket(_) => 128 << 10,
         };

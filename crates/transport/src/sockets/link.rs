@@ -113,7 +113,7 @@ impl SocketLink {
         match payload.len() {
             0 => {}
             // SAFETY: as the caller promises.
-            ..BORROWED => self.staged.extend_from_slice(unsafe { &*payload }),
+            1..BORROWED => self.staged.extend_from_slice(unsafe { &*payload }),
             _ => self.borrowed = payload,
         }
         self.flush();

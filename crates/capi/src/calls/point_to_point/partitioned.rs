@@ -139,11 +139,14 @@ pub(crate) fn mpix_precvw_init(
 /// Runs `work` on the partitioned send that `request` must name.
 #[inline(always)]
 fn with_send(call: &Call, request: RequestHandle, work: impl FnOnce(&PartitionedSend) -> Result<()>) -> Result<()> {
-    match request {
+    let result = match request {
         RequestHandle::Lasting(Lasting { purpose: Purpose::PartitionedSend(send), .. }) => work(send),
         _ => Err(error!(Request, "request: it is not a partitioned send; give one from MPI_Psend_init")),
+    };
+    if result.is_err() {
+        request.blame(call);
     }
-    .inspect_err(|_| request.blame(call))
+    result
 }
 
 /// A negative partition becomes one that no request has.
@@ -155,7 +158,12 @@ fn mark(send: &PartitionedSend, first: i32, last: i32) -> Result<()> {
 
 #[inline(always)]
 pub(crate) fn pready(call: &Call, partition: i32, request: RequestHandle) -> Result<()> {
-    with_send(call, request, |send| mark(send, partition, partition))
+    with_send(
+        call,
+        request,
+        #[inline(always)]
+        |send| mark(send, partition, partition),
+    )
 }
 
 pub(crate) fn pready_range(call: &Call, low: i32, high: i32, request: RequestHandle) -> Result<()> {

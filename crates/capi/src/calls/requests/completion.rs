@@ -87,13 +87,23 @@ impl<'a> Completer<'a> {
     }
 
     #[inline(never)]
-    fn one_pending(self, request: RequestHandle, slot: Option<RequestSlot>, status: StatusOut, flag: Option<&Out<bool>>) -> Result<()> {
+    fn one_pending(
+        self,
+        request: RequestHandle,
+        slot: Option<RequestSlot>,
+        status: StatusOut,
+        flag: Option<&Out<bool>>,
+    ) -> Result<()> {
         let Some(active) = request.active() else {
             status.set_empty();
             flag.inspect(|flag| flag.set(true));
             return Ok(());
         };
-        let settled = self.attempt(active.lane(), #[inline(always)] || Some(self.settle(request, slot, self.outcome(active)?, status)));
+        let settled = self.attempt(
+            active.lane(),
+            #[inline(always)]
+            || Some(self.settle(request, slot, self.outcome(active)?, status)),
+        );
         flag.inspect(|flag| flag.set(settled.is_some()));
         settled.unwrap_or(Ok(()))
     }
