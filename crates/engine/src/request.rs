@@ -208,14 +208,22 @@ impl Engine {
         context: Context,
         future: impl Future<Output = Result<Status>> + Send + 'static,
     ) -> Result<Request> {
-        let request = self.promise(context)?;
+        self.promise(context).inspect(|&request| self.keep_promise(request, future))
+    }
+
+    /// Gives a pending promise an error, beside the status that it will be resolved with.
+    pub(crate) fn taint(&self, request: Request, error: Error) {
+        self.enter(request.lane()).protocol.slots[request.slot()].error = Some(error);
+    }
+
+    /// Resolves a promise with the result of `future`.
+    pub(crate) fn keep_promise(&self, request: Request, future: impl Future<Output = Result<Status>> + Send + 'static) {
         let mut task = Task { slot: request.slot(), future: Box::pin(future) };
         match task.future.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
             Poll::Ready(result) => self.resolve_promise(request, result),
-            Poll::Pending => self.enter(context.lane()).protocol.slots.tasks.push(task),
+            Poll::Pending => self.enter(request.lane()).protocol.slots.tasks.push(task),
         }
         self.wake_threads();
-        Ok(request)
     }
 
     /// Runs `future` to its end on the caller's stack, making progress meanwhile.

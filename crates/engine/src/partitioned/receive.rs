@@ -31,6 +31,8 @@ struct Shared {
     is_asked: AtomicBool,
     /// The bytes that each partition still lacks. Only the round's future changes them.
     missing: Box<[AtomicUsize]>,
+    /// Whether `missing` is as a round starts with it.
+    lacks_all: AtomicBool,
 }
 
 /// What the greeting said.
@@ -53,7 +55,7 @@ impl PartitionedReceive {
         assert_eq!(partitions.total(), buffer.len(), "partitions cover their buffer");
         let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
         let missing = (0..partitions.count()).map(|_| AtomicUsize::new(0)).collect();
-        let (sender, round, is_active, is_asked) = Default::default();
+        let (sender, round, is_active, is_asked, lacks_all) = Default::default();
         let shared = Arc::new(Shared {
             engine,
             buffer,
@@ -65,6 +67,7 @@ impl PartitionedReceive {
             is_active,
             is_asked,
             missing,
+            lacks_all,
         });
         if let Some(from) = from {
             let shared = shared.clone();
@@ -88,17 +91,22 @@ impl PartitionedReceive {
         ensure!(!shared.is_active.load(Acquire), Request, "the partitioned receive is still active; complete it first");
         let round = shared.round.load(Relaxed).wrapping_add(1);
         shared.round.store(round, Relaxed);
-        // The standard's partitions are empty only if all are, and then they arrive with the end of the round.
-        let least = usize::from(shared.partitions.ends().is_none());
-        for (index, missing) in shared.missing.iter().enumerate() {
-            missing.store(shared.partitions.bytes(index..index + 1).len().max(least), Relaxed);
+        let request = engine.promise(envelope.context)?;
+        if !shared.lacks_all.load(Relaxed) {
+            // The standard's partitions are empty only if all are, and then they arrive with the end of the round.
+            let least = usize::from(shared.partitions.ends().is_none());
+            for (index, missing) in shared.missing.iter().enumerate() {
+                missing.store(shared.partitions.bytes(index..index + 1).len().max(least), Relaxed);
+            }
+            shared.lacks_all.store(true, Relaxed);
         }
         shared.is_active.store(true, Release);
-        engine.spawn_with_status(envelope.context, async move {
-            let result = shared.receive_round(round).await;
+        engine.keep_promise(request, async move {
+            let result = shared.receive_round(round, request).await;
             shared.is_active.store(false, Release);
             result
-        })
+        });
+        Ok(request)
     }
 
     /// Whether all of a partition has arrived, after some progress if it has not. True when no round is under way.
@@ -160,26 +168,36 @@ impl Shared {
         ))
     }
 
-    /// A stream of the wrong length is taken and dropped, so that its sender does not hang.
-    async fn receive_round(&self, round: u32) -> Result<Status> {
+    /// A stream of the wrong length is an error, but what fits of it arrives, and its sender does not hang.
+    async fn receive_round(&self, round: u32, request: Request) -> Result<Status> {
         let sender = until(|| self.sender.get()).await.as_ref().map_err(Error::clone)?;
-        let agreed = self.check_total(sender);
         match &sender.staging {
-            Some(staging) => self.receive_staged(sender, staging, round, agreed.is_ok()).await,
-            None => self.receive_messages(sender, round, agreed.is_ok()).await?,
+            Some(staging) => self.receive_staged(sender, staging, round).await,
+            None => self.receive_messages(sender, round).await?,
         }
+        self.check_total(sender).unwrap_or_else(|error| self.engine.taint(request, error));
         let Envelope { source, tag, .. } = self.envelope;
-        agreed.map(|()| Status { source, tag, bytes: self.buffer.len(), cancelled: false })
+        Ok(Status { source, tag, bytes: self.buffer.len().min(sender.partitions.total()), cancelled: false })
     }
 
-    fn credit(&self, bytes: Range<usize>) {
+    /// What the buffer takes of these bytes of the stream.
+    fn fitting(&self, bytes: Range<usize>) -> Range<usize> {
+        bytes.start.min(self.buffer.len())..bytes.end.min(self.buffer.len())
+    }
+
+    fn credit(&self, bytes: Range<usize>, sender: &Sender) {
+        // The whole stream at once ends the round, after which every partition counts as arrived.
+        if bytes.is_empty() || bytes.len() == sender.partitions.total() {
+            return;
+        }
+        self.lacks_all.store(false, Relaxed);
         for (index, overlap) in self.partitions.overlaps(bytes) {
             self.missing[index].store(self.missing[index].load(Relaxed) - overlap, Release);
         }
         self.engine.note_activity();
     }
 
-    async fn receive_staged(&self, sender: &Sender, staging: &Staging, round: u32, keep: bool) {
+    async fn receive_staged(&self, sender: &Sender, staging: &Staging, round: u32) {
         let mut awaited: smallvec::SmallVec<[_; 4]> = std::iter::once(0..sender.partitions.count()).collect();
         let (engine, mut polls) = (self.engine, 0_u32);
         self.is_asked.store(false, Relaxed);
@@ -199,9 +217,11 @@ impl Shared {
                         (start + 1..range.end).find(|&index| staging.has(round, index) != is_here).unwrap_or(range.end);
                     if !is_here {
                         awaited.push(start..end);
-                    } else if keep {
-                        staging.get(round, &self.buffer, sender.partitions.bytes(start..end));
-                        self.credit(sender.partitions.bytes(start..end));
+                    } else if let bytes = self.fitting(sender.partitions.bytes(start..end))
+                        && !bytes.is_empty()
+                    {
+                        staging.get(round, &self.buffer, bytes.clone());
+                        self.credit(bytes, sender);
                     }
                     start = end;
                 }
@@ -213,7 +233,7 @@ impl Shared {
         self.engine.wake_one(sender.process);
     }
 
-    async fn receive_messages(&self, sender: &Sender, round: u32, keep: bool) -> Result<()> {
+    async fn receive_messages(&self, sender: &Sender, round: u32) -> Result<()> {
         let pattern = Pattern { context: sender.context, source: None, tag: Some(round_tag(round)) };
         let (mut unclaimed, mut receives, mut result) = (sender.partitions.total(), Vec::new(), Ok(()));
         until(|| {
@@ -221,18 +241,17 @@ impl Shared {
                 let Status { source, bytes, .. } = message.status();
                 let start = sender.partitions.bytes(source as usize..source as usize).start;
                 unclaimed -= bytes;
-                let buffer = if keep { self.buffer.slice(start, bytes) } else { Buffer::empty() };
-                match self.engine.start_claimed_receive(&buffer, message) {
-                    Ok(request) => receives.push((request, start..start + bytes)),
+                let bytes = self.fitting(start..start + bytes);
+                match self.engine.start_claimed_receive(&self.buffer.slice(bytes.start, bytes.len()), message) {
+                    Ok(request) => receives.push((request, bytes)),
                     Err(error) => result = Err(error),
                 }
             }
             receives.retain(|(request, bytes)| {
                 match self.engine.take(*request).map(|outcome| outcome.error) {
                     None => return true,
-                    Some(None) if keep => self.credit(bytes.clone()),
-                    Some(Some(error)) if keep => result = Err(error),
-                    Some(_) => {}
+                    Some(Some(error)) if error.class() != Class::Truncate => result = Err(error),
+                    Some(_) => self.credit(bytes.clone(), sender),
                 }
                 false
             });
