@@ -29,6 +29,14 @@ static void check_sessions(MPI_Errhandler for_comms) {
     MPI_Session_finalize(&session);
 }
 
+/* Until it has a handler of its own, a window returns errors if MPI_COMM_WORLD does. */
+static void check_windows(void) {
+    MPI_Win window;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &window);
+    CHECK_CLASS(MPI_Win_set_attr(window, MPI_KEYVAL_INVALID, NULL), MPI_ERR_KEYVAL);
+    MPI_Win_free(&window);
+}
+
 int main(void) {
     MPI_Errhandler handler, original, got;
     MPI_Comm child;
@@ -62,5 +70,6 @@ int main(void) {
     RAISES_ON(MPI_Comm_size(child, NULL), child);
     MPI_Comm_free(&child);
     CHECK_CLASS(MPI_Comm_set_errhandler(WORLD, original), MPI_ERR_ERRHANDLER);
+    check_windows();
     return finish();
 }

@@ -10,7 +10,7 @@ use crate::objects::{Comm, Errhandler, HeldErrhandler, Managed, Object, ObjectKi
 use crate::{Flavor, Word, lifecycle};
 use std::fmt::Display;
 use tutti_base::Error;
-use tutti_world::Session;
+use tutti_world::{Communicator, Session};
 
 /// The handle whose error handler gets a call's error. It may be invalid.
 #[derive(Clone, Copy)]
@@ -33,15 +33,16 @@ impl Culprit {
 
     /// The handler of its errors, if it is valid.
     pub fn errhandler(self, flavor: Flavor) -> Option<HeldErrhandler> {
+        /// As in MPICH, an object that never had a handler set or passed on follows `MPI_COMM_WORLD`'s.
         fn of<T: Managed>(handle: Word, flavor: Flavor) -> Option<HeldErrhandler> {
-            Some(Object::<T>::find(handle, flavor)?.errhandler().unwrap_or_else(HeldErrhandler::fatal))
+            let object = Object::<T>::find(handle, flavor)?;
+            let followed = || comm_world().filter(|_| !object.is_predefined())?.errhandler();
+            // A user's function for communicators cannot be shown a window.
+            let errhandler = object.errhandler().or_else(|| followed()?.for_kind(T::KIND).ok());
+            Some(errhandler.unwrap_or_else(HeldErrhandler::fatal))
         }
         match self.kind {
-            ObjectKind::Comm => Comm::find(self.handle, flavor).map(|comm| {
-                // As in MPICH, one that never had a handler set or passed on follows MPI_COMM_WORLD's.
-                let followed = || comm_world().filter(|_| !comm.is_predefined())?.errhandler();
-                comm.errhandler().or_else(followed).unwrap_or_else(HeldErrhandler::fatal)
-            }),
+            ObjectKind::Comm => of::<Communicator>(self.handle, flavor),
             ObjectKind::Win => of::<crate::objects::Window>(self.handle, flavor),
             ObjectKind::File => Some(crate::objects::file_errhandler(Object::find(self.handle, flavor))),
             ObjectKind::Session => of::<Session>(self.handle, flavor),
