@@ -5,5 +5,5 @@ mod outcome;
 mod program;
 
 pub use installation::{compile, prefix, root, scratch, tool};
-pub use outcome::{Outcome, run, run_within, wait_until};
+pub use outcome::{Outcome, is_installed, run, run_within, wait_until};
 pub use program::check_program;

@@ -1,7 +1,7 @@
 //! Running a command with a time limit, and judging what it did.
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -75,6 +75,17 @@ pub fn run_within(command: &mut Command, seconds: u64) -> Outcome {
     let outcome = Outcome { command: format!("{command:?}"), status, output: text(output), errors: text(errors) };
     assert!(ended, "no end in {seconds} s{}", outcome.story());
     outcome
+}
+
+/// Whether `probe`, such as `gfortran --version`, works here. If not, it says that the test is skipped.
+pub fn is_installed(probe: &[&str]) -> bool {
+    let works = Command::new(probe[0]).args(&probe[1..]).output().is_ok_and(|output| output.status.success());
+    if !works {
+        // Unlike `eprintln!`, this is not hidden for a test that passes.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        _ = writeln!(std::io::stderr(), "skipped {test}: `{}` does not work here", probe.join(" "));
+    }
+    works
 }
 
 /// Waits for something that must happen.

@@ -2,14 +2,10 @@
 
 use std::path::Path;
 use std::process::Command;
-use tutti_tests::{root, run, scratch, tool};
+use tutti_tests::{is_installed, root, run, scratch, tool};
 
 fn has_gfortran() -> bool {
-    let found = Command::new("gfortran").arg("--version").output().is_ok();
-    if !found {
-        eprintln!("skipped: gfortran is not installed");
-    }
-    found
+    is_installed(&["gfortran", "--version"])
 }
 
 /// Builds `sources` with `wrapper` in `folder`, and runs the program on 1 and on 3 ranks.

@@ -1,7 +1,7 @@
 //! The programs under `tests/gpu`. On a machine without an NVIDIA GPU they are only compiled.
 
 use std::process::Command;
-use tutti_tests::{check_program, compile, prefix, root, run, run_within, scratch, tool};
+use tutti_tests::{check_program, compile, is_installed, prefix, root, run, run_within, scratch, tool};
 
 /// Makes tests that the harness reports as skipped where the build found no GPU.
 macro_rules! on_a_gpu {
@@ -28,14 +28,6 @@ const PROGRAMS: &[(&str, &str)] = &[
 
 fn check(name: &str) {
     check_program(&format!("../gpu/{name}.c"), "mpicc");
-}
-
-fn is_installed(probe: &[&str]) -> bool {
-    let found = Command::new(probe[0]).args(&probe[1..]).output().is_ok_and(|output| output.status.success());
-    if !found {
-        eprintln!("skipped: `{}` fails", probe.join(" "));
-    }
-    found
 }
 
 fn check_arrays(library: &str) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
-use tutti_tests::{compile, prefix, root, run, scratch, tool};
+use tutti_tests::{compile, is_installed, prefix, root, run, scratch, tool};
 
 fn shown(wrapper: &str, arguments: &[&str]) -> String {
     run(tool(wrapper).args(arguments)).succeeds().output
@@ -48,6 +48,9 @@ fn other_names_of_a_library_are_the_same_file() {
 
 #[test]
 fn pkg_config_builds_a_program() {
+    if !is_installed(&["pkg-config", "--version"]) {
+        return;
+    }
     let folder = scratch();
     for module in ["tutti", "mpi", "mpich", "mpi_abi"] {
         let mut build = Command::new("sh");
@@ -60,6 +63,9 @@ fn pkg_config_builds_a_program() {
 
 #[test]
 fn the_cxx_wrappers_build_a_program() {
+    if !is_installed(&["c++", "--version"]) {
+        return;
+    }
     let folder = scratch();
     let source = "#include <mpi.h>\n#include <iostream>\nint main() { MPI_Init(0, 0); std::cout << MPI_VERSION; return MPI_Finalize(); }";
     std::fs::write(folder.path().join("main.cpp"), source).unwrap();

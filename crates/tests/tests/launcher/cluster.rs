@@ -2,17 +2,17 @@
 
 use crate::{PMI_RANK, search_path};
 use std::process::{Command, Stdio};
-use tutti_tests::{Outcome, compile, root, run_within, scratch};
+use tutti_tests::{Outcome, compile, is_installed, root, run_within, scratch};
 
 /// Runs a script with `tests/cluster/{setting}`. In it, `$0` is `pmi-rank`, and `$1` the halo example.
 fn within(setting: &str, script: &str) -> Option<Outcome> {
-    if !rustix::process::geteuid().is_root() {
-        eprintln!("not run: tests/cluster/{setting} needs root");
+    let script_path = root().join("tests/cluster").join(setting);
+    if !is_installed(&[script_path.to_str().unwrap(), "--check"]) {
         return None;
     }
     let folder = scratch();
     let halo = compile("mpicc", "examples/halo.c", folder.path(), &[]);
-    let mut command = Command::new(root().join("tests/cluster").join(setting));
+    let mut command = Command::new(script_path);
     command.args(["bash", "-euc", script, PMI_RANK]).arg(halo).env("PATH", search_path()).env_remove("LD_LIBRARY_PATH");
     Some(run_within(command.current_dir(&folder).stdin(Stdio::null()), 120))
 }

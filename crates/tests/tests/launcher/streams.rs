@@ -3,7 +3,7 @@
 use crate::{Running, mpiexec, pipeline, shell};
 use std::io::Write;
 use std::process::Stdio;
-use tutti_tests::{run, scratch};
+use tutti_tests::{is_installed, run, scratch};
 
 #[test]
 fn only_rank_0_reads_the_input() {
@@ -70,6 +70,9 @@ fn help_and_version_need_no_program() {
 
 #[test]
 fn what_is_typed_on_a_terminal_reaches_rank_0() {
+    if !is_installed(&["script", "--version"]) {
+        return;
+    }
     let job = r#"mpiexec -n 2 sh -c '[ $PMI_RANK = 0 ] || exit 0; read word; echo got $word; cat; echo ended'"#;
     let typed =
         pipeline(&format!("(echo typed; printf '\\4') | script -qec \"$(cat <<'END'\n{job}\nEND\n)\" /dev/null"));
@@ -78,5 +81,8 @@ fn what_is_typed_on_a_terminal_reaches_rank_0() {
 
 #[test]
 fn reading_the_terminal_directly_is_an_error_and_no_hang() {
+    if !is_installed(&["script", "--version"]) {
+        return;
+    }
     pipeline("script -qec 'mpiexec cat /dev/tty' /dev/null").exits_with(1).prints("used the terminal directly");
 }
