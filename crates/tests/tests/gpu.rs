@@ -1,6 +1,5 @@
 //! The programs under `tests/gpu`. On a machine without an NVIDIA GPU they are only compiled.
 
-use std::process::Command;
 use tutti_tests::{check_program, compile, is_installed, prefix, root, run, run_within, scratch, tool};
 
 /// Makes tests that the harness reports as skipped where the build found no GPU.
