@@ -1,9 +1,9 @@
 //! How the processes of a job find each other: one barrier, and a few reads from the launcher, whatever its size.
 
 use crate::{Context, Engine, Identity, Process};
-use tutti_base::{Error, Result, ensure, error, settings};
+use tutti_base::{Error, Result, error, settings};
 use tutti_bootstrap::Client;
-use tutti_transport::{Directory, Host, Network, Node};
+use tutti_transport::{Directory, Endpoint, Fabric, Host, Network, Node};
 
 pub(crate) struct Joined {
     pub node: &'static Node,
@@ -22,6 +22,10 @@ fn port_key(rank: usize) -> String {
     format!("tutti-port-{rank}")
 }
 
+fn endpoint_key(rank: usize) -> String {
+    format!("tutti-endpoint-{rank}")
+}
+
 /// The name of the host that `rank` runs, and whether that rank is threaded.
 fn read_host(client: &Client, rank: usize) -> Result<(u64, bool)> {
     let card = client.get_from(rank, &host_key(rank))?;
@@ -31,9 +35,15 @@ fn read_host(client: &Client, rank: usize) -> Result<(u64, bool)> {
 
 pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
     let transports = settings::TRANSPORTS.get().trim().to_ascii_lowercase();
-    ensure!(matches!(&*transports, "auto" | "tcp"), Arg, "TUTTI_TRANSPORTS={transports} is not known; use auto or tcp");
+    let (shares_memory, wants_fabric) = match &*transports.replace(' ', "") {
+        "auto" => (true, false),
+        "tcp" => (false, false),
+        "ofi" => (false, true),
+        "shm,ofi" => (true, true),
+        _ => return Err(error!(Arg, "TUTTI_TRANSPORTS={transports} is not known; use auto, tcp, ofi or shm,ofi")),
+    };
     let (rank, nodes) = (client.rank(), client.nodes());
-    let peers: Vec<_> = if transports == "tcp" { vec![rank] } else { nodes.ranks_on(nodes.node_of(rank)).collect() };
+    let peers: Vec<_> = if shares_memory { nodes.ranks_on(nodes.node_of(rank)).collect() } else { vec![rank] };
     let (first, uses_network) = (peers[0], peers.len() < client.size());
 
     let host = (rank == first).then(Host::listen).transpose()?;
@@ -44,7 +54,14 @@ pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
         client.set_alias(host.name())?;
     }
     let interfaces = (nodes.node_count() > 1 || client.spans_hosts()).then(|| settings::INTERFACES.get());
-    let port = (uses_network || client.spans_hosts()).then(|| Network::listen(interfaces.as_deref())).transpose()?;
+    let open_endpoint = || Endpoint::open(client.size(), interfaces.as_deref().filter(|_| nodes.node_count() > 1));
+    let mut endpoint = (uses_network && wants_fabric).then(open_endpoint).transpose()?;
+    if let Some(endpoint) = &mut endpoint {
+        client.put(&endpoint_key(rank), &endpoint.card()?)?;
+    }
+    let port = (uses_network && !wants_fabric || client.spans_hosts())
+        .then(|| Network::listen(interfaces.as_deref()))
+        .transpose()?;
     if let Some(port) = &port {
         client.put(&port_key(rank), port.card())?;
     }
@@ -63,6 +80,9 @@ pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
     Process::from_identity(name);
     let port = port.map(|port| Ok::<_, Error>((port, client.secret()?))).transpose()?;
     Network::settle(node, &Processes, name, Context::LANES, port)?;
+    if let Some(endpoint) = endpoint {
+        Fabric::settle(node, &Processes, name, Context::LANES, endpoint, client.secret()?);
+    }
     Ok(Joined { node, job, threaded, uses_network })
 }
 
@@ -90,6 +110,10 @@ impl Directory for Processes {
         }
         let is_here = engine.node_of(Process::from_index(peer)) == engine.node_of(engine.me());
         (peer < engine.job_size()).then(|| Ok((engine.client().get_from(peer, &port_key(peer))?, is_here))).transpose()
+    }
+
+    fn fabric_card(&self, peer: usize) -> Result<String> {
+        engine().client().get_from(peer, &endpoint_key(peer))
     }
 
     fn fail(&self, error: &Error) -> ! {

@@ -1,5 +1,6 @@
-//! Everything that arrives on one lane: its inbox, the rings that busy peers have opened, and its sockets.
+//! Everything that arrives on one lane: its inbox, the rings that busy peers have opened, its sockets, and the fabric.
 
+use crate::fabric::{Fabric, FabricReader};
 use crate::frame::{Frame, Header, SHORT_PAYLOAD};
 use crate::shared_memory::channel::{CELLS, Channel, LINE, Reader};
 use crate::shared_memory::link::{RING_BYTES, RING_OPENED};
@@ -30,7 +31,7 @@ pub trait Recipient {
     fn departed(&mut self, peer: usize);
 }
 
-/// What [`Inbound::source_of`] holds for a peer behind a socket.
+/// What [`Inbound::source_of`] holds for a peer across a network.
 const NO_CHANNEL: u8 = u8::MAX;
 
 /// A longer payload is not watched along with its header, since that would disturb its writer midway.
@@ -69,6 +70,7 @@ pub struct Inbound {
     /// Where the next look at all of them starts, so that none starves and a frame that was seen stays the first.
     first: usize,
     sockets: Sockets,
+    fabric: Option<Box<FabricReader>>,
     lane: usize,
 }
 
@@ -81,6 +83,7 @@ impl Inbound {
             source_of: vec![],
             first: 0,
             sockets: Sockets::default(),
+            fabric: Fabric::get().map(|fabric| Box::new(FabricReader::new(fabric, lane))),
             lane,
         }
     }
@@ -167,6 +170,9 @@ impl Inbound {
         if !self.sockets.is_empty() || self.node.network.has_fresh(self.lane) {
             any |= self.poll_sockets(recipient)?;
         }
+        if self.fabric.is_some() {
+            any |= self.poll_fabric(recipient);
+        }
         opened.map_or(Ok(any), |(peer, address)| self.add_ring(peer, address).map(|()| true))
     }
 
@@ -179,6 +185,15 @@ impl Inbound {
             self.sockets.add(connection)?;
         }
         Ok(self.sockets.poll(network, recipient) | is_fresh)
+    }
+
+    #[inline(never)]
+    fn poll_fabric(&mut self, recipient: &mut impl Recipient) -> bool {
+        let mut last = None;
+        let deliver = |frame: Frame<'_>| (last = Some(frame.from), recipient.deliver(frame)).1;
+        let happened = self.fabric.as_mut().is_some_and(|reader| reader.poll(deliver));
+        last.inspect(|&peer| self.set_source(peer, NO_CHANNEL));
+        happened
     }
 
     fn set_source(&mut self, peer: usize, source: u8) {

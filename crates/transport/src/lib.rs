@@ -3,6 +3,7 @@
 //! Peers are named by their index in the caller's process table. A [`Link`] carries [`Frame`]s to one peer, in
 //! order; an [`Inbound`] yields those of all peers. A [`Node`] also offers memory that peers can map, and sleep.
 
+mod fabric;
 mod frame;
 mod inbound;
 mod link;
@@ -11,6 +12,7 @@ mod shared_memory;
 mod sockets;
 mod sync;
 
+pub use fabric::{Endpoint, Fabric, FabricLink};
 pub use frame::{Frame, Header, SHORT_PAYLOAD};
 pub use inbound::{Flow, Inbound, Recipient};
 pub use link::Link;

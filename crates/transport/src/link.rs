@@ -1,5 +1,6 @@
 //! The way to one peer on one lane, by whichever transport reaches it.
 
+use crate::fabric::{Fabric, FabricLink};
 use crate::shared_memory::MemoryLink;
 use crate::sockets::SocketLink;
 use crate::{Header, Neighbour, Node};
@@ -12,14 +13,17 @@ pub enum Link {
     Memory(MemoryLink),
     /// Through a socket, where the last frame may need a [flush](Link::flush).
     Socket(SocketLink),
+    /// Through libfabric, where the last few frames may need a flush.
+    Fabric(FabricLink),
 }
 
 impl Link {
     /// The link to `peer` on `lane`. There must be just one.
     pub fn new(node: &'static Node, peer: usize, lane: usize) -> Result<Self> {
-        Ok(match node.neighbour(peer) {
-            Some(neighbour) => Self::Memory(MemoryLink::new(node, neighbour.clone(), lane)),
-            None => Self::Socket(SocketLink::new(node.network.dial(peer, lane)?)),
+        Ok(match (node.neighbour(peer), Fabric::get().filter(|fabric| fabric.reaches(peer))) {
+            (Some(neighbour), _) => Self::Memory(MemoryLink::new(node, neighbour.clone(), lane)),
+            (None, Some(fabric)) => Self::Fabric(FabricLink::new(fabric, peer, lane)?),
+            (None, None) => Self::Socket(SocketLink::new(node.network.dial(peer, lane)?)),
         })
     }
 
@@ -28,7 +32,7 @@ impl Link {
     pub fn neighbour(&self) -> Option<&Arc<Neighbour>> {
         match self {
             Self::Memory(link) => Some(link.neighbour()),
-            Self::Socket(_) => None,
+            Self::Socket(_) | Self::Fabric(_) => None,
         }
     }
 
@@ -37,6 +41,8 @@ impl Link {
         match self {
             Self::Memory(link) => link.neighbour().is_closed(),
             Self::Socket(link) => link.is_closed(),
+            // The processes of a job that uses a network leave together.
+            Self::Fabric(_) => false,
         }
     }
 
@@ -46,6 +52,7 @@ impl Link {
         match self {
             Self::Memory(link) => link.longest_payload(),
             Self::Socket(_) => crate::sockets::LONGEST_PAYLOAD,
+            Self::Fabric(_) => crate::fabric::LONGEST_PAYLOAD,
         }
     }
 
@@ -55,6 +62,7 @@ impl Link {
         match self {
             Self::Memory(link) => link.has_room(length),
             Self::Socket(link) => link.flush(),
+            Self::Fabric(link) => link.has_room(),
         }
     }
 
@@ -64,13 +72,18 @@ impl Link {
         match self {
             Self::Memory(_) => true,
             Self::Socket(link) => link.flush(),
+            Self::Fabric(link) => link.flush(),
         }
     }
 
     /// Whether all that was posted has left.
     #[inline]
     pub fn is_flushed(&self) -> bool {
-        !matches!(self, Self::Socket(link) if !link.is_flushed())
+        match self {
+            Self::Memory(_) => true,
+            Self::Socket(link) => link.is_flushed(),
+            Self::Fabric(link) => link.is_flushed(),
+        }
     }
 
     /// Sends a frame with `length` bytes, which `fill` writes.
@@ -79,6 +92,7 @@ impl Link {
         match self {
             Self::Memory(link) => link.post(header, details, length, fill),
             Self::Socket(link) => link.post(header, details, length, fill),
+            Self::Fabric(link) => link.post(header, details, length, fill),
         }
     }
 
@@ -87,6 +101,8 @@ impl Link {
         match self {
             Self::Memory(link) => link.await_room(),
             Self::Socket(link) => link.await_room(),
+            // Every completion ends a sleep.
+            Self::Fabric(_) => {}
         }
     }
 }

@@ -26,7 +26,8 @@ macro_rules! settings {
 
 settings! {
     TRANSPORTS: String = "auto",
-        "How messages travel. `auto` picks the fastest transport for each pair of processes; `tcp` uses TCP even on one machine.";
+        "How messages travel. `auto` picks the fastest transport for each pair of processes; `tcp` uses TCP even on one machine; \
+         `ofi` uses libfabric likewise, and `shm,ofi` only between machines.";
     INTERFACES: String = "",
         "The networks that TCP may use between hosts, best first: starts of interface names or addresses, such as \
          `ib,10.1.`. Empty means all.";

@@ -46,7 +46,7 @@ impl Outlet {
         let wanted = match self.link {
             Link::Memory(_) => (buffer.len() / 8).next_power_of_two().clamp(8 << 10, 64 << 10),
             Link::Socket(_) if buffer.contiguous().is_some() => usize::MAX,
-            Link::Socket(_) => 128 << 10,
+            Link::Socket(_) | Link::Fabric(_) => 128 << 10,
         };
         buffer.preferred_fragment(wanted.min(self.link.longest_payload()), self.link.longest_payload())
     }
@@ -66,7 +66,7 @@ impl Outlet {
                     details,
                     std::ptr::slice_from_raw_parts(first.wrapping_add(start), length),
                 ),
-                (link, None) => link.post(header, details, length, |room| buffer.pack(start, room, length)),
+                (link, _) => link.post(header, details, length, |room| buffer.pack(start, room, length)),
             }
         }
     }

@@ -24,7 +24,7 @@ impl Protocol {
     pub(crate) fn next_line_to(&mut self, process: Process) -> Option<Line> {
         match &self.peers.known(process)?.outlet.link {
             Link::Memory(link) => link.next_line(),
-            Link::Socket(_) => None,
+            Link::Socket(_) | Link::Fabric(_) => None,
         }
     }
 

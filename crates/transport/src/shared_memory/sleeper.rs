@@ -1,10 +1,14 @@
 //! Going to sleep without losing a wake-up. One thread watches the doorbell and the sockets, and the others wait for that one.
 
 use super::node::Node;
+use crate::Fabric;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+/// Not every provider of libfabric has a descriptor to wait on, so a sleeper looks at the fabric this often.
+const DOZE: Duration = Duration::from_micros(250);
 
 #[derive(Default)]
 pub(super) struct Bedroom {
@@ -64,11 +68,15 @@ impl<'a> Sleeper<'a> {
         }
         state.is_watched = true;
         drop(state);
-        let limit = Timespec::try_from(limit).ok();
+        
         let connections = network.connections();
         let sockets = connections.iter().filter_map(|connection| connection.watch());
         let mut watched: Vec<_> = sockets.chain([PollFd::new(doorbell, PollFlags::IN)]).collect();
-        let rung = poll(&mut watched, limit.as_ref()) != Ok(0);
+        let mut is_rung_within = |limit| poll(&mut watched, Timespec::try_from(limit).ok().as_ref()) != Ok(0);
+        let rung = match Fabric::get() {
+            None => is_rung_within(limit),
+            Some(fabric) => (0..limit.div_duration_f32(DOZE) as u32).any(|_| is_rung_within(DOZE) || fabric.has_news()),
+        };
         let mut state = bedroom.lock();
         if rung {
             doorbell.silence();

@@ -6,17 +6,17 @@ use crate::Header;
 /// The longest payload of a frame on a socket.
 pub const LONGEST_PAYLOAD: usize = 1 << 20;
 /// The bytes before the payload.
-pub(super) const PREFIX: usize = 7 * 8;
+pub(crate) const PREFIX: usize = 7 * 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Prefix {
+pub(crate) struct Prefix {
     pub header: Header,
     pub details: [u64; 4],
     pub length: usize,
 }
 
 impl Prefix {
-    pub(super) fn encode(&self) -> [u8; PREFIX] {
+    pub(crate) fn encode(&self) -> [u8; PREFIX] {
         let ([first, second], [third, fourth, fifth, sixth]) = (self.header.words, self.details);
         let words =
             [u64::from(self.header.kind) | (self.length as u64) << 8, first, second, third, fourth, fifth, sixth];
@@ -24,7 +24,7 @@ impl Prefix {
     }
 
     /// None if no frame starts so.
-    pub(super) fn decode(bytes: &[u8; PREFIX]) -> Option<Self> {
+    pub(crate) fn decode(bytes: &[u8; PREFIX]) -> Option<Self> {
         let word = |index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
         let (kind, length) = (word(0) as u8, (word(0) >> 8) as usize);
         let prefix = Self { header: Header { kind, words: [1, 2].map(word) }, details: [3, 4, 5, 6].map(word), length };

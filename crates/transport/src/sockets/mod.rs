@@ -14,6 +14,7 @@ mod reader;
 mod reception;
 
 pub use framing::LONGEST_PAYLOAD;
+pub(crate) use framing::{PREFIX, Prefix};
 pub use link::SocketLink;
 pub use network::{Directory, Name, Network, Port};
 pub(crate) use reader::Sockets;

@@ -33,6 +33,8 @@ pub trait Directory: Sync {
     /// The [card](Port::card) of that peer, and whether it is on this machine.
     /// None for one that has no port for this process, and so must be on this machine.
     fn card(&self, peer: usize) -> Result<Option<(String, bool)>>;
+    /// The [card](crate::Endpoint::card) of the endpoint of a peer in this job.
+    fn fabric_card(&self, peer: usize) -> Result<String>;
     /// Ends the job.
     fn fail(&self, error: &Error) -> !;
 }

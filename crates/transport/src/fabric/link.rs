@@ -1,0 +1,93 @@
+//! The writing end of a link over the fabric.
+
+use super::endpoint::Sent;
+use super::network::{Account, Fabric, State};
+use super::{HEAD, LABEL, LONGEST_PAYLOAD, Label};
+use crate::Header;
+use crate::sockets::{PREFIX, Prefix};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use tutti_base::Result;
+
+/// Enough to keep a wire busy, and few enough that a peer outside MPI leaves slots for the others.
+const MOST_IN_FLIGHT: usize = 8;
+
+/// Carries frames through libfabric. It holds at most one that the provider has not taken.
+pub struct FabricLink {
+    fabric: &'static Fabric,
+    account: Arc<Account>,
+    address: u64,
+    /// That of the next frame.
+    label: Label,
+    /// The slot and the length of the frame that is held.
+    held: Option<(usize, usize)>,
+}
+
+impl FabricLink {
+    pub(crate) fn new(fabric: &'static Fabric, peer: usize, lane: usize) -> Result<Self> {
+        let label = Label { token: fabric.token, rank: fabric.rank as u32, lane: lane as u32, sequence: 0 };
+        let account = Arc::new(Account { peer, in_flight: 0.into() });
+        Ok(Self { fabric, account, address: fabric.address_of(peer)?, label, held: None })
+    }
+
+    /// A provider may need this process's progress until it completes a frame, so only then has that left.
+    pub(crate) fn is_flushed(&self) -> bool {
+        self.held.is_none() && self.account.in_flight.load(Relaxed) == 0
+    }
+
+    pub(crate) fn flush(&mut self) -> bool {
+        if self.held.is_some()
+            && let Some(mut locked) = self.fabric.lock()
+        {
+            self.release(locked.state());
+        }
+        self.is_flushed()
+    }
+
+    /// Offers the provider the frame that is held.
+    fn release(&mut self, state: &mut State) {
+        let Some((slot, bytes)) = self.held.take() else { return };
+        let lose = |error| (self.fabric.lose(Some(self.account.peer), error), Sent::Copied).1;
+        match state.endpoint.send(slot, bytes, self.address).unwrap_or_else(lose) {
+            Sent::Copied => state.free_sends.push(slot),
+            Sent::Started => {
+                self.account.in_flight.fetch_add(1, Relaxed);
+                state.senders[slot] = Some(self.account.clone());
+            }
+            Sent::NotYet => (self.held, state.is_stalled) = (Some((slot, bytes)), true),
+        }
+    }
+
+    fn is_ready(&self, state: &State) -> bool {
+        self.held.is_none() && self.account.in_flight.load(Relaxed) < MOST_IN_FLIGHT && !state.free_sends.is_empty()
+    }
+
+    pub(crate) fn has_room(&self) -> bool {
+        self.fabric.lock().is_some_and(|mut locked| self.is_ready(locked.state()))
+    }
+
+    pub(crate) fn post(
+        &mut self,
+        header: Header,
+        details: [u64; 4],
+        length: usize,
+        fill: impl FnOnce(*mut u8),
+    ) -> bool {
+        assert!(length <= LONGEST_PAYLOAD);
+        let Some(mut locked) = self.fabric.lock() else { return false };
+        let state = locked.state();
+        let is_ready = self.is_ready(state);
+        let Some(slot) = state.free_sends.pop_if(|_| is_ready) else { return false };
+        let start = state.endpoint.slot(slot);
+        // SAFETY: the slot was free, and has room for any frame.
+        unsafe {
+            start.cast::<[u8; LABEL]>().write(self.label.encode());
+            start.add(LABEL).cast::<[u8; PREFIX]>().write(Prefix { header, details, length }.encode());
+            fill(start.add(HEAD));
+        }
+        self.label.sequence += 1;
+        self.held = Some((slot, HEAD + length));
+        self.release(state);
+        true
+    }
+}
