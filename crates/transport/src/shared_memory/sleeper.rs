@@ -68,7 +68,7 @@ impl<'a> Sleeper<'a> {
         }
         state.is_watched = true;
         drop(state);
-        
+
         let connections = network.connections();
         let sockets = connections.iter().filter_map(|connection| connection.watch());
         let mut watched: Vec<_> = sockets.chain([PollFd::new(doorbell, PollFlags::IN)]).collect();

@@ -23,7 +23,7 @@ fn describe(output: &mut dyn Write) -> Result<()> {
     writeln!(output, "{VERSION}, for MPI 5.0")?;
     writeln!(output, "Installed in: {}", own_path.ancestors().nth(2).unwrap_or(&own_path).display())?;
     writeln!(output, "ABIs: MPICH (libmpi.so.12), standard (libmpi_abi.so.1)")?;
-    writeln!(output, "Transports: shared memory")?;
+    writeln!(output, "Transports: shared memory, TCP, libfabric (loaded on request)")?;
     writeln!(
         output,
         "Functions not implemented: {} (`tutti info --missing` lists them)",
