@@ -93,7 +93,10 @@ impl Engine {
     fn outlast_job(&self) -> Result<()> {
         let passed = OnceLock::new();
         std::thread::scope(|scope| {
-            scope.spawn(|| (passed.set(self.client.barrier()), self.wake_threads()));
+            scope.spawn(|| {
+                passed.get_or_init(|| self.client.barrier());
+                self.wake_threads();
+            });
             self.wait_until(0, || passed.get().cloned())
         })?;
         self.settle_debts(|peer| peer.index() >= self.job_size());
@@ -145,7 +148,7 @@ impl Engine {
     }
 
     pub(crate) fn take_activity(&self) -> bool {
-        self.activity.load(Relaxed) && (self.activity.store(false, Relaxed), true).1
+        self.activity.load(Relaxed) && self.activity.swap(false, Relaxed)
     }
 
     /// The conversation with the launcher.

@@ -67,7 +67,10 @@ impl Engine {
     fn poll_tasks(&self, lane: usize, mut tasks: Vec<Task>) -> bool {
         let before = tasks.len();
         tasks.retain_mut(|task| match task.future.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => (self.enter(lane).protocol.conclude(task.slot, result), false).1,
+            Poll::Ready(result) => {
+                self.enter(lane).protocol.conclude(task.slot, result);
+                false
+            }
             Poll::Pending => true,
         });
         let finished = tasks.len() < before;

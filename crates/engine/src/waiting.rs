@@ -32,8 +32,7 @@ pub(crate) struct Rivalry {
 
 impl Rivalry {
     fn prefers_sleep(&self) -> bool {
-        let left = self.sleeps_left.load(Relaxed);
-        left > 0 && (self.sleeps_left.store(left - 1, Relaxed), true).1
+        self.sleeps_left.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok()
     }
 
     fn record(&self, yielded_for: Duration) {

@@ -35,7 +35,10 @@ unsafe fn time_to_own(place: *mut u8) -> Duration {
     let byte = unsafe { AtomicU8::from_ptr(place) };
     fence(SeqCst);
     let before = Instant::now();
-    let [first, second] = [0; 2].map(|value| (byte.swap(value, SeqCst), Instant::now()).1);
+    let [first, second] = [0; 2].map(|value| {
+        byte.swap(value, SeqCst);
+        Instant::now()
+    });
     (first - before).saturating_sub(second - first)
 }
 

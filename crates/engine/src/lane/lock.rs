@@ -167,7 +167,12 @@ mod tests {
         let burst = || (0..3 * STREAK).for_each(|_| *std::hint::black_box(&mut *counter.lock()) += 1);
         std::thread::scope(|scope| {
             for _ in 0..3 {
-                scope.spawn(|| (0..200).for_each(|_| (burst(), std::thread::yield_now()).0));
+                scope.spawn(|| {
+                    for _ in 0..200 {
+                        burst();
+                        std::thread::yield_now();
+                    }
+                });
             }
         });
         burst();

@@ -20,9 +20,9 @@ impl Partitions {
 
     /// Partitions of these lengths.
     pub fn uneven(lengths: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut end = Some(0_usize);
+        let mut end = 0_usize;
         let ends: Option<Box<[_]>> =
-            lengths.into_iter().map(|length| (end = end?.checked_add(length), end).1).collect();
+            lengths.into_iter().map(|length| end.checked_add(length).inspect(|&sum| end = sum)).collect();
         ends.map(Self::from_ends).ok_or_else(|| error!(Count, "the partitions together are larger than any memory"))
     }
 

@@ -138,7 +138,10 @@ impl Protocol {
 
     /// Completes a slot that holds no message.
     pub(crate) fn conclude(&mut self, slot: u32, result: Result<Status>) {
-        let status = result.unwrap_or_else(|error| (self.slots[slot].error = Some(error), Status::EMPTY).1);
+        let status = result.unwrap_or_else(|error| {
+            self.slots[slot].error = Some(error);
+            Status::EMPTY
+        });
         self.slots.complete(slot, status);
     }
 

@@ -30,7 +30,10 @@ impl Outlet {
     /// Whether a message of this length is one frame. If not, the link may take more memory.
     pub(super) fn prepare_for(&mut self, length: usize) -> bool {
         match &mut self.link {
-            Link::Memory(link) if length > WHOLE_LIMIT => (link.expect_bulk(), false).1,
+            Link::Memory(link) if length > WHOLE_LIMIT => {
+                link.expect_bulk();
+                false
+            }
             _ => length <= EAGER_LIMIT,
         }
     }

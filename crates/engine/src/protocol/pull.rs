@@ -88,7 +88,10 @@ impl Protocol {
         let most = match pull.from {
             From::Mapped(_) => mapped_piece(transfer.expected),
             From::Private(_) if is_crowded => 16 * KERNEL_PIECE,
-            From::Private(_) if is_busy => return (self.pulls.silent_since = None, false).1,
+            From::Private(_) if is_busy => {
+                self.pulls.silent_since = None;
+                return false;
+            }
             From::Private(_) if self.pulls.silent_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE => {
                 return false;
             }

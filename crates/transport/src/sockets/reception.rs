@@ -178,7 +178,10 @@ impl Reception {
                         Err(cause) => Err(cause),
                     });
                 match connected {
-                    Ok(attempt) => (self.attempts.push(attempt), dial.next_try = Instant::now() + HEAD_START).0,
+                    Ok(attempt) => {
+                        self.attempts.push(attempt);
+                        dial.next_try = Instant::now() + HEAD_START;
+                    }
                     // A process of another job that has exited wants nothing more.
                     Err(Errno::CONNREFUSED) if address.address_family() == AddressFamily::UNIX => {
                         self.network.close(&dial.connection);

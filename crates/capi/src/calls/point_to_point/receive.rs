@@ -74,7 +74,12 @@ pub(crate) fn improbe(
 }
 
 fn start_matched(buffer: &Buffer, message: Owned<Message>) -> Result<Request> {
-    let message = if message.is_predefined() { (message.set_null(), Message::default()).1 } else { message.free()? };
+    let message = if message.is_predefined() {
+        message.set_null();
+        Message::default()
+    } else {
+        message.free()?
+    };
     message.start_receive(engine()?, buffer)
 }
 
