@@ -179,7 +179,8 @@ impl Writer {
 
     /// Asks the reader to wake this process when it makes room.
     pub(crate) fn starve(&self) {
-        self.channel.head.starved.0.store(1, Release);
+        // Not a store: the reader that clears this must see the announcements of all who set it.
+        self.channel.head.starved.0.swap(1, Release);
     }
 
     /// The position after a frame at `position`. A payload never wraps: it skips to the next lap.

@@ -42,7 +42,7 @@ impl Signs {
     }
 
     pub(super) fn announce_waking(&self) {
-        self.sleep.store(AWAKE, Release);
+        self.sleep.swap(AWAKE, Release);
     }
 
     /// Whether the process may be asleep. Call it after publishing work.
