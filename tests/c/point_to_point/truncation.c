@@ -26,5 +26,11 @@ int main(void) {
             check_filled(buffer, room, i);
             CHECK_EQUAL(buffer[room], 0);
         }
+    /* A message that ends inside an element cannot have had the receiver's types. */
+    MPI_Datatype gapped;
+    MPI_Type_vector(2, 1, 2, MPI_INT, &gapped), MPI_Type_commit(&gapped);
+    for (int bytes = 3; bytes <= 4; bytes++)
+        if (rank == 0) MPI_Send(buffer, bytes, MPI_BYTE, 1, 0, comm);
+        else CHECK_CLASS(MPI_Recv(buffer, 1, gapped, 0, 0, comm, MPI_STATUS_IGNORE), bytes == 3 ? MPI_ERR_TYPE : MPI_SUCCESS);
     return finish();
 }

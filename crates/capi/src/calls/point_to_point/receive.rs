@@ -8,8 +8,34 @@ type Rank = Option<usize>;
 type Tag = Option<i32>;
 
 #[inline(always)]
-pub(crate) fn recv(buffer: Buffer, source: Source, tag: Tag, comm: &Comm, status: StatusOut) -> Result<()> {
-    status.report(comm.receive(&buffer, source, tag))
+pub(crate) fn recv(
+    buffer: Buffer,
+    datatype: Lazy,
+    source: Source,
+    tag: Tag,
+    comm: &Comm,
+    status: StatusOut,
+) -> Result<()> {
+    let outcome = comm.receive(&buffer, source, tag);
+    let bytes = outcome.status.bytes;
+    status.report(outcome)?;
+    if buffer.contiguous().is_none() && bytes < buffer.len() {
+        check_whole_elements(datatype.committed().ok(), bytes)
+    } else {
+        Ok(())
+    }
+}
+
+/// Another thread may have freed the datatype meanwhile.
+#[cold]
+fn check_whole_elements(datatype: Option<&Type>, bytes: usize) -> Result<()> {
+    let is_whole = datatype.is_none_or(|datatype| datatype.elements_in(bytes).is_some());
+    ensure!(
+        is_whole,
+        Type,
+        "datatype: the message's {bytes} bytes end inside a basic element; send and receive the same types"
+    );
+    Ok(())
 }
 
 #[inline(always)]
