@@ -63,7 +63,13 @@ fn the_headers_compile_cleanly_in_old_and_new_dialects() {
         for (language, dialect) in [("c", "c89"), ("c", "c17"), ("c++", "c++98"), ("c++", "c++17")] {
             let mut compiler = Command::new("cc");
             compiler.args(["-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", "-x", language]);
-            compiler.arg(format!("-std={dialect}")).arg("-I").arg(&folder).arg(include.join("mpix.h"));
+            compiler
+                .arg(format!("-std={dialect}"))
+                .arg("-I")
+                .arg(&folder)
+                .arg("-I")
+                .arg(&include)
+                .arg(include.join("mpix.h"));
             let output = compiler.output().unwrap();
             let errors = String::from_utf8_lossy(&output.stderr);
             // A machine with no C++ compiler can still build and test Tutti.
