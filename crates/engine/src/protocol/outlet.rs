@@ -47,7 +47,12 @@ impl Outlet {
     /// Pieces short enough that the receiver soon works too, and long enough to pay for their headers.
     pub(super) fn piece_length(&self, buffer: &Buffer) -> usize {
         let wanted = match self.link {
-            Link::Memory(_) => (buffer.len() / 8).next_power_of_two().clamp(8 << 10, 64 << 10),
+            Link::Memory(_) => {
+                // Gathering is slower than copying, and so gains more from the overlap.
+                let pieces = if buffer.contiguous().is_some() && buffer.len() <= EAGER_LIMIT { 4 } else { 12 };
+                let least = if buffer.contiguous().is_some() { 8 << 10 } else { 4 << 10 };
+                (buffer.len() / pieces).next_multiple_of(4 << 10).clamp(least, 64 << 10)
+            }
             Link::Socket(_) if buffer.contiguous().is_some() => usize::MAX,
             Link::Socket(_) | Link::Fabric(_) => 128 << 10,
         };
