@@ -51,7 +51,7 @@ pub use collectives::{
     BitAnd, BitOr, BitXor, Custom, Integer, Max, Min, Number, Operator, PredefinedOperator, Product, Root, Sum,
     algorithm, associative, commutative,
 };
-pub use communicator::{Communicator, Group};
+pub use communicator::{Communicator, Group, Port};
 #[doc(hidden)]
 pub use data::derived;
 pub use data::{Cursor, Data, DataMut, Element, Input, Layout, Output, Pointer, Ragged, Selection};
@@ -66,7 +66,7 @@ pub use start::{init, parent};
 pub use tutti_base::{Class, Error, Result, ensure, error};
 pub use tutti_derive::Element;
 pub use tutti_io::{OpenMode, Permission, Place, Whence};
-pub use tutti_world::{Axis, Cartesian, DistributedGraph, Edge, Graph, Info, Likeness, Neighbor, Resource};
+pub use tutti_world::{Axis, Cartesian, DistributedGraph, Edge, Graph, Info, Likeness, Neighbor, Program, Resource};
 pub use window::{Access, Window};
 
 mod sealed {

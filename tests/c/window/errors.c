@@ -28,6 +28,7 @@ static void misuse_epochs(Window window) {
     CHECK_CLASS(MPI_Win_fence(1, win), MPI_ERR_ASSERT);
 
     MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);
+    CHECK(!MPI_Accumulate(given, 0, MPI_BYTE, peer, at(window, peer, 0), 0, MPI_BYTE, MPI_SUM, win));
     CHECK_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Get(given, 1, MPI_LONG, rank, at(window, rank, 0), 1, MPI_LONG, win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_lock_all(0, win), MPI_ERR_RMA_SYNC);

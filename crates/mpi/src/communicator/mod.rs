@@ -1,9 +1,11 @@
 //! Communicators, their groups and their topologies.
 
 mod constructors;
+mod dynamic;
 mod group;
 mod topology;
 
+pub use dynamic::Port;
 pub use group::Group;
 
 use crate::{Blocking, Info, Likeness, Nonblocking, Persistent};

@@ -1,6 +1,6 @@
 use crate::{class, ring};
 use tutti::testing::on_ranks;
-use tutti::{Class, DistributedGraph, Likeness, Neighbor, Ragged, Root, Sum};
+use tutti::{Class, DistributedGraph, Likeness, Neighbor, Port, Ragged, Root, Sum};
 
 #[test]
 fn communicators_come_from_splits_and_groups() {
@@ -65,6 +65,24 @@ fn neighbours_exchange() {
         })?;
         let seen = circle.neighbor_all_to_all_varied(&Ragged::from_iter([vec![1.5; world.rank()]]))?;
         assert_eq!(seen.flat(), vec![1.5; previous]);
+        Ok(())
+    });
+}
+
+#[test]
+fn groups_meet_at_a_port_until_it_is_dropped() {
+    on_ranks([3], |world| {
+        let is_host = world.rank() == 0;
+        let side = world.split(usize::from(is_host), 0)?.unwrap();
+        let port = Port::open()?;
+        // All ports' names are equally long, and rank 0's comes first.
+        let name = world.all_gather(port.name().as_bytes())?;
+        let name = String::from_utf8_lossy(&name[..port.name().len()]).into_owned();
+        let met = if is_host { side.accept(0, Some(&port))? } else { side.connect(0, &name)? };
+        assert_eq!(met.all_gather(&world.rank())?, if is_host { vec![1, 2] } else { vec![0] });
+        drop(port);
+        world.barrier()?;
+        assert_eq!(class(side.connect(0, &name)), Some(Class::Port));
         Ok(())
     });
 }

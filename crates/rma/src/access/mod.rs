@@ -108,6 +108,8 @@ impl Window {
 
     #[inline(never)]
     fn accumulate_any(&self, origin: Buffer, result: Option<Buffer>, target: Target, operator: Operator) -> Result<()> {
+        // With nothing to combine, any operator suits any type. Programs probe for the call that way.
+        let operator = if target.count == 0 && operator != Operator::NoOp { Operator::Replace } else { operator };
         let action = Action::Update(operator, element_for(operator, target.datatype)?);
         let input = if operator == Operator::NoOp { Buffer::empty() } else { origin };
         let output = result.map_or(Ok(Buffer::empty()), |result| target.room_in(result))?;
