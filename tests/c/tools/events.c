@@ -38,7 +38,8 @@ static MPI_T_event_registration listen_for(const char *name, const char *last_fi
 
 static void unexpected_message(MPI_Comm comm, int tag) {
     double data = 0;
-    MPI_Send(&data, 1, MPI_DOUBLE, rank, tag, comm), MPI_Probe(rank, tag, comm, MPI_STATUS_IGNORE);
+    MPI_Send(&data, 1, MPI_DOUBLE, rank, tag, comm);
+    overtake(comm, rank);
     MPI_Recv(&data, 1, MPI_DOUBLE, rank, tag, comm, MPI_STATUS_IGNORE);
 }
 

@@ -31,7 +31,7 @@ static void queues(void) {
     for (int i = 0; i < 3; i++) MPI_Send(data, 0, MPI_CHAR, 0, 1, MPI_COMM_SELF);
     MPI_Waitall(3, requests, (MPI_Status[3]){0});
     CHECK_EQUAL(value(posted), 0);
-    MPI_Send(data, 8, MPI_CHAR, 0, 2, MPI_COMM_SELF), MPI_Probe(0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Send(data, 8, MPI_CHAR, 0, 2, MPI_COMM_SELF), overtake(MPI_COMM_SELF, 0);
     CHECK(value(unexpected) >= 1);
     MPI_Recv(data, 8, MPI_CHAR, 0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     CHECK_EQUAL(MPI_T_pvar_start(session, posted), MPI_T_ERR_PVAR_NO_STARTSTOP);
