@@ -72,7 +72,8 @@ impl Protocol {
         let is_crowded = Engine::get().is_some_and(Engine::is_crowded);
         let alone = is_crowded || matches!(from, From::Mapped(_)) && !is_mapped_here;
         self.pulls.pending.push_back(Pull { receive, ticket, from });
-        self.pulls.silent_since = None;
+        // With no first piece to copy meanwhile, the wait for the sender's answer is all silence.
+        self.pulls.silent_since = (first == 0).then(|| Instant::now() + 2 * PATIENCE);
         alone
     }
 
