@@ -2,7 +2,7 @@
 // settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
-enum { BYTES = 500000, ROOM = 2 * (BYTES + MPI_BSEND_OVERHEAD) };
+enum { BYTES = 600000, ROOM = 2 * (BYTES + MPI_BSEND_OVERHEAD) };
 
 int main(void) {
     static char data[BYTES], room[ROOM];

@@ -97,9 +97,19 @@ impl Publisher {
             .store(if time_to_own > FAR { CONVICTION.min(votes + 1) } else { votes.saturating_sub(1) }, Relaxed);
     }
 
-    fn is_far(&self) -> bool {
+    /// Whether it writes past the caches at present.
+    pub fn is_far(&self) -> bool {
         self.far_votes.load(Relaxed) > CONVICTION / 2
     }
+}
+
+/// Like [`copy_bytes`], for a target that would not stay in the caches anyway, and so need not be read into them.
+///
+/// # Safety
+/// `from` must be readable and `to` writable for `bytes` bytes, and the two must not overlap.
+pub unsafe fn copy_past_caches(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { if bytes >= SHORTEST { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) } }
 }
 
 /// Copies at least 64 bytes, writing whole lines past the caches.

@@ -13,6 +13,8 @@ use tutti_transport::Line;
 
 /// How often the stamps are looked at without a reason: every few microseconds.
 const POLLS_BETWEEN_LOOKS: u32 = 64;
+/// Copying such a partition while the next is written gains more than looking for it costs.
+const LONG_PARTITION: usize = 1 << 10;
 
 /// A partitioned receive. Any threads may ask at once whether partitions have arrived.
 pub struct PartitionedReceive(Arc<Shared>);
@@ -201,12 +203,14 @@ impl Shared {
         let mut awaited: smallvec::SmallVec<[_; 4]> = std::iter::once(0..sender.partitions.count()).collect();
         let (engine, mut polls) = (self.engine, 0_u32);
         self.is_asked.store(false, Relaxed);
+        let are_long = sender.partitions.total() >= sender.partitions.count() * LONG_PARTITION;
+        let between_looks = if are_long { 4 } else { POLLS_BETWEEN_LOOKS };
         until(|| {
             polls = polls.wrapping_add(1);
             let is_urgent = self.is_asked.load(Relaxed) || engine.is_crowded() || engine.node().has_sleepers();
             if staging.has_hint(round) {
                 staging.first_lines(round).for_each(Line::prefetch_to_read);
-            } else if !(is_urgent || polls.is_multiple_of(POLLS_BETWEEN_LOOKS)) {
+            } else if !(is_urgent || polls.is_multiple_of(between_looks)) {
                 return None;
             }
             for range in std::mem::take(&mut awaited) {

@@ -7,7 +7,7 @@ use tutti_datatype::{Buffer, Publisher};
 use tutti_transport::{Header, Link, MemoryLink, SHORT_PAYLOAD};
 
 /// Up to here a message leaves without waiting for its match.
-pub(super) const EAGER_LIMIT: usize = 128 << 10;
+const EAGER_LIMIT: usize = 128 << 10;
 /// Up to here a message is one frame in shared memory. A longer one gains from both cores copying at once.
 const WHOLE_LIMIT: usize = 8 << 10;
 
@@ -23,6 +23,11 @@ impl Outlet {
         Self { link, publisher: Publisher::default(), says_congested: false }
     }
 
+    /// Whether pieces reach the peer through main memory.
+    pub(super) fn is_far(&self) -> bool {
+        self.publisher.is_far()
+    }
+
     pub(super) fn is_congested(&self) -> bool {
         self.link.neighbour().map_or(self.says_congested, |neighbour| neighbour.is_congested())
     }
@@ -35,6 +40,16 @@ impl Outlet {
                 false
             }
             _ => length <= EAGER_LIMIT,
+        }
+    }
+
+    /// Whether a message should leave without waiting for its match. Beyond the limit, it must fit in a wide ring
+    /// now, since the receiver could not fetch the rest alone, and must not be one that a single copy would move.
+    pub(super) fn is_eager(&mut self, length: usize, is_mapped: impl FnOnce() -> bool) -> bool {
+        match &mut self.link {
+            _ if length <= EAGER_LIMIT => true,
+            Link::Memory(link) => length <= 2 * link.longest_payload() && link.has_room(length) && !is_mapped(),
+            _ => false,
         }
     }
 

@@ -1,7 +1,7 @@
 //! The sender's side.
 
 use super::headed::Payload;
-use super::outlet::EAGER_LIMIT;
+
 use super::peer::{Peer, Queued};
 use super::wire::{self, Offer, Source};
 use super::{Phase, Protocol, Transfer};
@@ -83,9 +83,14 @@ impl Protocol {
         let Slot { key, buffer, transfer, .. } = &mut self.slots[index];
         let length = buffer.len();
         let (is_whole, is_congested) = (outlet.prepare_for(length), length > SHORT_PAYLOAD && outlet.is_congested());
+        // Memory that is not plain host memory has its own ways to avoid copies.
+        let is_mapped =
+            || buffer.contiguous().is_none_or(|start| self.node.own().shared_address_of(start, length).is_some());
         let header = match transfer.phase {
             Phase::Eager => wire::about(wire::MORE, 0, 0),
-            Phase::Queued if length <= EAGER_LIMIT && !is_congested && (is_whole || !buffer.is_on_device()) => {
+            Phase::Queued
+                if !is_congested && outlet.is_eager(length, is_mapped) && (is_whole || !buffer.is_on_device()) =>
+            {
                 Header { kind: if is_whole { wire::WHOLE } else { wire::FIRST }, words: key.words() }
             }
             _ => return self.post_offer(process, index, is_congested),
@@ -223,8 +228,12 @@ impl Protocol {
             (transfer.claimed.start, transfer.own_share) = (start + length, transfer.own_share + length);
             return true;
         }
-        let posted =
-            outlet.post(wire::about(wire::DATA, transfer.remote, start), [0; 4], buffer, start..start + length);
+        let posted = outlet.post(
+            wire::about(wire::DATA, transfer.remote, start),
+            [outlet.is_far().into(), 0, 0, 0],
+            buffer,
+            start..start + length,
+        );
         if posted {
             transfer.claimed.start += length;
             self.count_sent(index, length);
