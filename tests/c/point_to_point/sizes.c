@@ -6,7 +6,7 @@
 // settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"
 
-enum { MOST = (8 << 20) + 77, GUARD = 64 };
+enum { MOST = (2 << 20) + 77, GUARD = 64 };
 
 static void transfer(char *from, char *to, int bytes, int synchronous, int late) {
     int next = (rank + 1) % size, previous = (rank + size - 1) % size;
@@ -31,7 +31,7 @@ int main(void) {
     start();
     MPI_Alloc_mem(MOST, MPI_INFO_NULL, &from[1]), MPI_Alloc_mem(MOST + GUARD, MPI_INFO_NULL, &to[1]);
     for (int i = 0; i < LENGTH(sizes); i++)
-        for (int way = 0; way < (sizes[i] == MOST ? 4 : 16); way++) transfer(from[way & 1], to[way >> 1 & 1], sizes[i], way >> 2 & 1, way >> 3);
+        for (int way = 0; way < 16; way++) transfer(from[way & 1], to[way >> 1 & 1], sizes[i], way >> 2 & 1, way >> 3);
     MPI_Free_mem(from[1]), MPI_Free_mem(to[1]);
     return finish();
 }

@@ -74,6 +74,26 @@ unsafe fn copy_line(from: *const u8, to: *mut u8, at: usize) {
     }
 }
 
+/// Like [`copy_bytes`], for a source that may have to come from main memory. The processor's own prefetcher starts
+/// afresh at each page.
+pub(super) unsafe fn copy_cold(from: *const u8, to: *mut u8, bytes: usize) {
+    let kernel = versions!(Isa::best(), [] [] (from: *const u8, to: *mut u8, bytes: usize) {
+        const LEAD: usize = 2048;
+        let whole = bytes / 64 * 64;
+        // SAFETY: the lines and the rest make up `bytes`, and a prefetch cannot fault.
+        unsafe {
+            for at in (0..whole).step_by(64) {
+                #[cfg(target_arch = "x86_64")]
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(from.wrapping_add(at + LEAD).cast());
+                copy_line(from, to, at);
+            }
+            copy_short(from.add(whole), to.add(whole), bytes - whole);
+        }
+    });
+    // SAFETY: the caller's promise is passed on.
+    unsafe { kernel(from, to, bytes) }
+}
+
 /// Copies at least 64 bytes.
 #[inline(always)]
 pub(super) unsafe fn copy_long(from: *const u8, to: *mut u8, bytes: usize) {

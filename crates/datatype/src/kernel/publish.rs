@@ -4,6 +4,7 @@
 //! chiplets or sockets it can cost three times as much as writing past the caches, which in turn is the slower way
 //! between near cores. Threads move, so a [`Publisher`] now and then times how long it takes to get one line back.
 
+use super::copy::copy_cold;
 use super::copy_bytes;
 use crate::Buffer;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -12,6 +13,8 @@ use std::time::{Duration, Instant};
 
 /// Shorter copies always go through the caches.
 const SHORTEST: usize = 1536;
+/// A piece this long is part of something that has left the core's own cache.
+const COLD: usize = 16 << 10;
 /// Scattered data is streamed by way of a temporary, which must stay in the core's own cache.
 const GATHERED: usize = 96 << 10;
 /// The bytes between measurements, which then cost about a hundredth of the copying.
@@ -51,10 +54,10 @@ impl Publisher {
     pub unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
         unsafe {
-            if bytes >= SHORTEST && self.streams(to, bytes) {
-                stream(from, to, bytes)
-            } else {
-                copy_bytes(from, to, bytes)
+            match bytes {
+                SHORTEST.. if self.streams(to, bytes) => stream(from, to, bytes),
+                COLD.. => copy_cold(from, to, bytes),
+                _ => copy_bytes(from, to, bytes),
             }
         }
     }
@@ -97,19 +100,9 @@ impl Publisher {
             .store(if time_to_own > FAR { CONVICTION.min(votes + 1) } else { votes.saturating_sub(1) }, Relaxed);
     }
 
-    /// Whether it writes past the caches at present.
-    pub fn is_far(&self) -> bool {
+    fn is_far(&self) -> bool {
         self.far_votes.load(Relaxed) > CONVICTION / 2
     }
-}
-
-/// Like [`copy_bytes`], for a target that would not stay in the caches anyway, and so need not be read into them.
-///
-/// # Safety
-/// `from` must be readable and `to` writable for `bytes` bytes, and the two must not overlap.
-pub unsafe fn copy_past_caches(from: *const u8, to: *mut u8, bytes: usize) {
-    // SAFETY: the caller's promise is passed on.
-    unsafe { if bytes >= SHORTEST { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) } }
 }
 
 /// Copies at least 64 bytes, writing whole lines past the caches.
@@ -140,9 +133,9 @@ mod tests {
 
     #[test]
     fn both_ways_copy_exactly_the_bytes_asked_for() {
-        let (source, publisher) = (Vec::from_iter((0..5000).map(|at| (at % 251) as u8 + 1)), Publisher::default());
+        let (source, publisher) = (Vec::from_iter((0..17_000).map(|at| (at % 251) as u8 + 1)), Publisher::default());
         for (shift, votes) in (0..130).flat_map(|shift| [(shift, 0), (shift, CONVICTION)]) {
-            let (mut target, bytes) = (vec![0; 5200], SHORTEST + 3 * shift);
+            let (mut target, bytes) = (vec![0; 17_200], [SHORTEST, COLD][shift % 2] + 3 * shift);
             publisher.far_votes.store(votes, Relaxed);
             // SAFETY: both vectors are long enough.
             unsafe { publisher.copy(source.as_ptr(), target.as_mut_ptr().add(shift), bytes) };

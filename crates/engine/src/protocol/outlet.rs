@@ -23,11 +23,6 @@ impl Outlet {
         Self { link, publisher: Publisher::default(), says_congested: false }
     }
 
-    /// Whether pieces reach the peer through main memory.
-    pub(super) fn is_far(&self) -> bool {
-        self.publisher.is_far()
-    }
-
     pub(super) fn is_congested(&self) -> bool {
         self.link.neighbour().map_or(self.says_congested, |neighbour| neighbour.is_congested())
     }

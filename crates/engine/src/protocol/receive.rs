@@ -8,15 +8,11 @@ use crate::matching::Key;
 use crate::{Context, Event, Measure, Process, Request, Status};
 use smallvec::SmallVec;
 use tutti_base::{Error, Result, error};
-use tutti_datatype::{Buffer, copy_past_caches};
+use tutti_datatype::Buffer;
 use tutti_transport::{Flow, Frame, Header, Recipient, SHORT_PAYLOAD};
 
 /// When a lane holds this many unreceived bytes, senders keep all but the shortest messages until they are matched.
 const CONGESTION: usize = 64 << 20;
-
-/// A message this long, with its source, is more than a core's share of the last cache. It is stored past the
-/// caches, unless its pieces already come through main memory, which is then the narrowest place.
-const UNCACHEABLE: usize = 8 << 20;
 
 /// A message that has arrived and has not been received.
 pub struct Message {
@@ -253,7 +249,9 @@ impl Protocol {
                 }
             }
             wire::DATA => {
-                let stored = self.store_data(frame);
+                let is_in_place =
+                    self.place(frame.header, payload.len()).is_some_and(|place| std::ptr::eq(place, payload.as_ptr()));
+                let stored = if is_in_place { payload.len() } else { store(&self.slots[slot].buffer, bytes, payload) };
                 return self.count_received(slot, stored);
             }
             wire::WROTE => return self.count_received(slot, bytes),
@@ -266,20 +264,6 @@ impl Protocol {
             kind => unreachable!("no frame is of kind {kind}"),
         }
         self.flow_after_completion()
-    }
-
-    /// Puts the payload of a `DATA` frame in its place, unless the transport has. Gives the bytes taken.
-    fn store_data(&mut self, frame: &Frame<'_>) -> usize {
-        let ((receive, offset), payload) = (wire::subject(frame), frame.payload());
-        match self.place(frame.header, payload.len()) {
-            Some(place) if std::ptr::eq(place, payload.as_ptr()) => {}
-            // SAFETY: the place has room for the payload.
-            Some(place) if self.slots[receive].transfer.expected >= UNCACHEABLE && frame.details()[0] == 0 => unsafe {
-                copy_past_caches(payload.as_ptr(), place, payload.len());
-            },
-            _ => return store(&self.slots[receive].buffer, offset, payload),
-        }
-        payload.len()
     }
 
     /// Takes the next piece of a medium message. Its receive may be posted at any time before the last one.

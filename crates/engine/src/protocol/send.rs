@@ -228,12 +228,8 @@ impl Protocol {
             (transfer.claimed.start, transfer.own_share) = (start + length, transfer.own_share + length);
             return true;
         }
-        let posted = outlet.post(
-            wire::about(wire::DATA, transfer.remote, start),
-            [outlet.is_far().into(), 0, 0, 0],
-            buffer,
-            start..start + length,
-        );
+        let posted =
+            outlet.post(wire::about(wire::DATA, transfer.remote, start), [0; 4], buffer, start..start + length);
         if posted {
             transfer.claimed.start += length;
             self.count_sent(index, length);

@@ -15,7 +15,7 @@ pub(super) const OFFER: u8 = 4;
 /// Words: the send, and the bytes wanted. Details: the receive, its buffer if that is mapped, whether the sender
 /// should leave all the work to the receiver, and the card of a device buffer to copy to.
 pub(super) const ACCEPT: u8 = 5;
-/// Words: the receive, and the payload's offset. Details: whether it was written past the caches.
+/// Words: the receive, and the payload's offset.
 pub(super) const DATA: u8 = 6;
 /// Words: the receive, and the bytes that the sender wrote into its buffer.
 pub(super) const WROTE: u8 = 7;
