@@ -8,5 +8,6 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src/calls");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out.join("constants.rs"), emit::rust_constants())?;
+    fs::write(out.join("functions.rs"), emit::identities())?;
     fs::write(out.join("wrappers.rs"), emit::wrappers(&Bodies::find(Path::new("src"))?))
 }

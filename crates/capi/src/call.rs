@@ -3,7 +3,8 @@
 use crate::errors::{self, Culprit};
 use crate::kinds::{Argument, HandleCell};
 use crate::objects::{Managed, Object, ObjectKind};
-use crate::{Abi, Flavor, Word};
+use crate::observation::{self, Function, Observed};
+use crate::{Abi, Flavor, Word, lifecycle};
 use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -15,6 +16,8 @@ type Wrapper = unsafe fn(&Call, &[Word]) -> Result<()>;
 /// Which of a function's exported names was called.
 #[derive(Clone, Copy)]
 pub struct Caller {
+    /// Its row in the API table.
+    pub function: Function,
     /// The `_c` form.
     pub large: bool,
     /// The one for the Fortran library, which only calls on attributes have.
@@ -39,10 +42,11 @@ pub unsafe fn enter<A: Abi>(name: &'static str, caller: Caller, wrapper: Wrapper
     unsafe { run_shared(Call::new(name, A::FLAVOR, caller), wrapper, words) }
 }
 
-/// As [`enter`], but compiled into the exported function, where the ABI and the width are constants.
+/// As [`enter`], but compiled into the exported function, where the ABI and the width are constants. No
+/// observer sees the call.
 ///
 /// # Safety
-/// As for [`enter`].
+/// As for [`enter`], and [`lifecycle::is_open_and_unobserved`] must hold.
 #[inline(always)]
 pub unsafe fn enter_inline<A: Abi>(name: &'static str, caller: Caller, wrapper: Wrapper, words: &[Word]) -> i32 {
     // SAFETY: the caller's.
@@ -59,8 +63,16 @@ pub fn refuse(name: &'static str) -> i32 {
 
 #[inline(never)]
 unsafe fn run_shared(call: Call, wrapper: Wrapper, words: &[Word]) -> i32 {
-    // SAFETY: that of `enter`.
-    run(call, |call| unsafe { wrapper(call, words) })
+    run(call, |call| {
+        // SAFETY: that of `enter`.
+        let work = |words: &[Word]| unsafe { wrapper(call, words) };
+        if lifecycle::may_be_observed() {
+            let Call { name, caller: Caller { function, .. }, .. } = *call;
+            observation::observe(&Observed { call, name, function, words }, &work)
+        } else {
+            work(words)
+        }
+    })
 }
 
 #[inline(always)]
@@ -162,8 +174,9 @@ mod tests {
 
     /// The class and the text of the error that `wrapper` ends in.
     fn failure(wrapper: Wrapper) -> (Option<i32>, String) {
+        let caller = Caller { function: Function::BufferFlush, large: false, fortran: false };
         // SAFETY: these wrappers take no arguments.
-        let code = unsafe { enter::<Standard>("MPI_Trial", Caller { large: false, fortran: false }, wrapper, &[]) };
+        let code = unsafe { enter::<Standard>("MPI_Trial", caller, wrapper, &[]) };
         let text = errors::describe(code, Flavor::Standard).unwrap_or_default();
         (errors::class_of(code, Flavor::Standard), text.display().to_string())
     }

@@ -10,6 +10,7 @@ pub mod errors;
 pub mod kinds;
 pub mod lifecycle;
 pub mod objects;
+pub mod observation;
 pub mod prelude;
 
 pub use abi::{Abi, Constant, Flavor, Mpich, Standard, Word};

@@ -1,13 +1,16 @@
 //! Whether MPI may be used: between `MPI_Init` and `MPI_Finalize`, or while a session is open.
 
 use std::io::{Write, stderr};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 use tutti_base::{Error, Result, error};
 use tutti_bootstrap::exit_status;
 use tutti_engine::Engine;
 
-/// The open sessions, counting that of `MPI_Init`.
-static OPEN: AtomicUsize = AtomicUsize::new(0);
+/// The open sessions, counting that of `MPI_Init`, and [`OBSERVED`]. They share a word so that a hot call tests both
+/// at once.
+static OPEN: AtomicIsize = AtomicIsize::new(OBSERVED);
+/// The sign bit, which stays set unless the first call finds that there are no observers.
+const OBSERVED: isize = isize::MIN;
 static EVER_OPENED: AtomicBool = AtomicBool::new(false);
 
 /// Counts one more open session.
@@ -25,7 +28,22 @@ pub(crate) fn close() {
 /// Refuses a call that comes too early or too late.
 #[inline]
 pub fn require_open() -> Result<()> {
-    if OPEN.load(Relaxed) == 0 { Err(closed()) } else { Ok(()) }
+    if OPEN.load(Relaxed) & !OBSERVED == 0 { Err(closed()) } else { Ok(()) }
+}
+
+/// Whether a hot call may take its short path.
+#[inline(always)]
+pub fn is_open_and_unobserved() -> bool {
+    OPEN.load(Relaxed) > 0
+}
+
+#[inline(always)]
+pub(crate) fn may_be_observed() -> bool {
+    OPEN.load(Relaxed) < 0
+}
+
+pub(crate) fn rule_out_observers() {
+    OPEN.fetch_and(!OBSERVED, Relaxed);
 }
 
 #[cold]

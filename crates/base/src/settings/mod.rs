@@ -47,6 +47,8 @@ settings! {
         "The number of collective calls after which a communicator on one node gets shared memory for them. \
          Every 16 KiB in a call counts as one more call.";
 
+    PROFILE: bool = "false",
+        "Whether ranks tell `mpiexec` where their time goes. Its options `--profile`, `--trace` and `--report` set it.";
     DEADLOCK_SECONDS: usize = "10",
         "How long every rank must be blocked before `mpiexec` reports a deadlock: at least 2, or 0 for never.";
     REMOTE_SHELL: String = "ssh -x -T -o BatchMode=yes",

@@ -71,6 +71,11 @@ impl Connection {
         self.write(&request.encode())
     }
 
+    /// Like `interrupt`, for a record.
+    pub fn send_record(&self, topic: &str, bytes: &[u8]) -> Result<()> {
+        self.write_together(&[Message::record(topic, bytes.len()).encode().as_bytes(), bytes])
+    }
+
     /// The next message, for the one exchange in which the launcher sends several.
     pub fn receive(&self) -> Result<Message> {
         self.read(&mut self.turn())
@@ -81,9 +86,15 @@ impl Connection {
     }
 
     fn write(&self, text: &str) -> Result<()> {
-        let (_alone, mut rest) = (super::lock(&self.writing), text.as_bytes());
-        while !rest.is_empty() {
-            rest = &rest[retry_on_intr(|| send(&self.socket, rest, SendFlags::NOSIGNAL)).map_err(lost)?..];
+        self.write_together(&[text.as_bytes()])
+    }
+
+    fn write_together(&self, pieces: &[&[u8]]) -> Result<()> {
+        let _alone = super::lock(&self.writing);
+        for &(mut rest) in pieces {
+            while !rest.is_empty() {
+                rest = &rest[retry_on_intr(|| send(&self.socket, rest, SendFlags::NOSIGNAL)).map_err(lost)?..];
+            }
         }
         Ok(())
     }

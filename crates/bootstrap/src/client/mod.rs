@@ -218,6 +218,16 @@ impl Client {
         }
     }
 
+    /// Sends `bytes` to the top `mpiexec`, and says whether that is Tutti's and has not gone. `topic` is one word.
+    ///
+    /// Any thread may call it at any time, even after [`finalize`](Client::finalize). Records arrive whole and in
+    /// order, before the launcher hears of this process's exit.
+    pub fn send_record(&self, topic: &str, bytes: &[u8]) -> bool {
+        self.connection
+            .get()
+            .is_some_and(|connection| connection.native && connection.send_record(topic, bytes).is_ok())
+    }
+
     /// Prints `message`, unless it is empty, and ends the whole job with `code` as its status.
     pub fn abort(&self, code: i32, message: &str) -> ! {
         process::flush_output();

@@ -17,6 +17,8 @@ pub struct Decoder {
     /// A message of many lines that has not ended yet, and its length so far.
     open: Option<Message>,
     open_length: usize,
+    /// A record whose bytes have not all come, and how many it has in all.
+    record: Option<(Message, usize)>,
 }
 
 impl Decoder {
@@ -28,6 +30,25 @@ impl Decoder {
 
     /// The next whole message, if there is one.
     pub fn next_message(&mut self) -> Result<Option<Message>> {
+        if self.record.is_none() {
+            match self.next_text()? {
+                Some(message) if message.command() == "record" => {
+                    let length = message.field("length")?;
+                    self.record = Some((message, length));
+                }
+                other => return Ok(other),
+            }
+        }
+        let complete = self.record.take_if(|(message, length)| {
+            let taken = (*length - message.payload.len()).min(self.bytes.len() - self.start);
+            message.payload.extend_from_slice(&self.bytes[self.start..][..taken]);
+            self.start += taken;
+            message.payload.len() == *length
+        });
+        Ok(complete.map(|(message, _)| message))
+    }
+
+    fn next_text(&mut self) -> Result<Option<Message>> {
         while let Some(line) = self.next_line()? {
             match self.open.take() {
                 Some(message) if line == "endcmd" => {

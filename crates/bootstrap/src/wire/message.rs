@@ -28,12 +28,24 @@ pub fn unescape(word: &str) -> Vec<u8> {
 pub struct Message {
     command: String,
     fields: Vec<(String, String)>,
+    /// The bytes that followed the line of a [record](Message::record).
+    pub(super) payload: Vec<u8>,
 }
 
 impl Message {
     /// A message with no fields yet.
     pub fn new(command: &str) -> Self {
-        Self { command: command.to_owned(), fields: Vec::new() }
+        Self { command: command.to_owned(), fields: Vec::new(), payload: Vec::new() }
+    }
+
+    /// The line that announces `length` raw bytes on `topic`, which follow it at once.
+    pub fn record(topic: &str, length: usize) -> Self {
+        Self::new("record").with("topic", topic).with("length", length).unanswered()
+    }
+
+    /// The bytes of a record that a [`Decoder`](super::Decoder) gave.
+    pub fn payload(&self) -> &[u8] {
+        &self.payload
     }
 
     /// Adds a field. The value must hold no space or line end: see [`escape`].

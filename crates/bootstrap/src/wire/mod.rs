@@ -3,7 +3,7 @@
 //! A message is one line, `cmd=NAME key=value ...`, and each request gets one reply. Only a spawn request takes a
 //! line for each field. Tutti's own launcher understands two additions, which save a starting rank all but one of
 //! its round trips: the [`Welcome`] in its environment, and requests marked [`Message::unanswered`].
-//! It also hears of each [`Blockage`].
+//! It also hears of each [`Blockage`], and takes [records](Message::record) of any size.
 
 mod blockage;
 mod decoder;

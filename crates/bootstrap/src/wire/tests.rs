@@ -97,3 +97,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn records_of_any_bytes_arrive_whole_between_other_messages() {
+    let payloads = [Vec::new(), b"\ncmd=abort\n".to_vec(), Vec::from_iter((0..70_000).map(|index| index as u8))];
+    let mut stream = Vec::new();
+    for payload in &payloads {
+        stream.extend(Message::record("trial", payload.len()).encode().bytes().chain(payload.iter().copied()));
+        stream.extend(Message::new("resumed").encode().bytes());
+    }
+    for piece in [1, 7, 4096, stream.len()] {
+        let (mut decoder, mut seen) = (Decoder::default(), Vec::new());
+        for piece in stream.chunks(piece) {
+            decoder.feed(piece);
+            seen.extend(std::iter::from_fn(|| decoder.next_message().unwrap()));
+        }
+        assert!(seen.iter().map(Message::command).eq(["record", "resumed"].repeat(3)));
+        assert!(seen.iter().step_by(2).map(Message::payload).eq(&payloads));
+    }
+}

@@ -1,5 +1,6 @@
 //! A library's exported functions. Each only widens its arguments to words and enters its wrapper.
 
+use super::identities::variant;
 use crate::{Flavor, Function, Kind, Width, functions, refused};
 
 /// The text to include in a `cdylib` crate where `This` names its `tutti_capi::Abi`.
@@ -42,10 +43,23 @@ fn definition(function: &Function, &Width { ref name, large }: &Width, fortran: 
     match function.returns {
         Some(kind) => format!("({parameters}) -> {} {{ {wrapper}(&[{words}]) as _ }}", rust_type(kind, large)),
         None => {
-            let enter = if function.is("hot") { "enter_inline" } else { "enter" };
-            let caller = format!("tutti_capi::Caller {{ large: {large}, fortran: {fortran} }}");
-            let entry = format!("tutti_capi::{enter}::<This>({name:?}, {caller}, {wrapper}, &[{words}])");
-            format!("({parameters}) -> i32 {{ unsafe {{ {entry} }} }}")
+            let identity = format!("tutti_capi::observation::Function::{}", variant(function));
+            let caller = format!("tutti_capi::Caller {{ function: {identity}, large: {large}, fortran: {fortran} }}");
+            let entry = |enter: &str, wrapper: &str| {
+                format!("unsafe {{ tutti_capi::{enter}::<This>({name:?}, {caller}, {wrapper}, &[{words}]) }}")
+            };
+            let shared = entry("enter", &wrapper);
+            if !function.is("hot") {
+                return format!("({parameters}) -> i32 {{ {shared} }}");
+            }
+            // The detour has the export's own signature, so that taking it is a jump, and no word is ever spilt for it.
+            let names: String = function.parameters_of(large).map(|one| format!("r#{}, ", one.name)).collect();
+            format!(
+                "({parameters}) -> i32 {{ \
+                 #[cold] #[inline(never)] unsafe extern \"C\" fn detour({parameters}) -> i32 {{ {shared} }} \
+                 if !tutti_capi::lifecycle::is_open_and_unobserved() {{ return unsafe {{ detour({names}) }}; }} {} }}",
+                entry("enter_inline", &format!("{wrapper}_while_open"))
+            )
         }
     }
 }

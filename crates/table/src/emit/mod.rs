@@ -2,10 +2,12 @@
 
 mod exports;
 mod headers;
+mod identities;
 mod wrappers;
 
 pub use exports::exports;
 pub use headers::headers;
+pub use identities::identities;
 pub use wrappers::wrappers;
 
 use crate::{Bodies, Flavor, constants, functions};

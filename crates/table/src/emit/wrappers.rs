@@ -23,19 +23,21 @@ fn wrapper(function: &Function, body: Option<&Body>) -> String {
         let how = if parameter.kind.direction == Direction::In { "blame_handle" } else { "blame_handle_at" };
         steps.push(format!("call.{how}(ObjectKind::{kind}, words[{index}]);"));
     }
-    match body {
-        None => steps.push("Err(call.unsupported())".to_owned()),
-        Some(body) => {
-            if !function.is("anytime") {
-                steps.push("lifecycle::require_open()?;".to_owned());
-            }
-            steps.extend(conversions(function, culprit.map(|(index, ..)| index)));
-            steps.push(invocation(function, body));
-        }
+    let define = |name: &str, steps: &[&[String]]| {
+        let steps = steps.concat().join("\n    ");
+        format!("pub unsafe fn {name}(call: &Call, words: &[Word]) -> Result<()> {{\n    {steps}\n}}\n")
+    };
+    let Some(body) = body else { return define(&name, &[&steps, &["Err(call.unsupported())".to_owned()]]) };
+    let check = Vec::from_iter((!function.is("anytime")).then(|| "lifecycle::require_open()?;".to_owned()));
+    let mut work = conversions(function, culprit.map(|(index, ..)| index));
+    work.push(invocation(function, body));
+    let whole = define(&name, &[&steps, &check, &work]);
+    if function.is("hot") {
+        // Its export has made the check already.
+        format!("{whole}#[inline(always)]\n{}", define(&format!("{name}_while_open"), &[&steps, &work]))
+    } else {
+        whole
     }
-    let inline = if function.is("hot") { "#[inline(always)]\n" } else { "" };
-    let steps = steps.join("\n    ");
-    format!("{inline}pub unsafe fn {name}(call: &Call, words: &[Word]) -> Result<()> {{\n    {steps}\n}}\n")
 }
 
 /// A function that returns a value has no way to report an error, so its body gets the words as they are.

@@ -44,17 +44,17 @@ impl Host {
 
     /// Says whether anything had come.
     pub(super) fn read_requests(&mut self, id: RankId) -> bool {
-        let (Some(socket), mut bytes) = (self.sockets.get(id), [0; 4096]) else { return false };
+        let (Some(socket), mut bytes) = (self.sockets.get(id), [MaybeUninit::uninit(); 64 << 10]) else { return false };
         match recv(socket, &mut bytes, RecvFlags::DONTWAIT) {
             Err(Errno::AGAIN) => return false,
-            Ok((0, _)) | Err(_) => {
+            Ok((_, 0)) | Err(_) => {
                 self.sockets.close(id);
                 // That is all that the launcher ever learns of its parent's end.
                 if self.adopted.take_if(|_| id == ADOPTED).is_some() {
                     self.events.push_back(Event::Exited(id, Exit::Status(0)));
                 }
             }
-            Ok((length, _)) => self.events.push_back(Event::Request(id, bytes[..length].to_vec())),
+            Ok(((bytes, _), _)) => self.events.push_back(Event::Request(id, bytes.to_vec())),
         }
         true
     }

@@ -72,6 +72,10 @@ impl Launcher {
                 self.standstill = Standstill::No;
                 granted
             }
+            "record" => {
+                self.on_record(id, &word("topic")?, request.payload())?;
+                granted
+            }
             "get_maxes" => granted
                 .with("kvsname_max", JOB_NAME_LIMIT)
                 .with("keylen_max", KEY_LIMIT)
@@ -118,6 +122,11 @@ impl Launcher {
             }
             unknown => bail!("PMI-1 has no command {unknown:?}"),
         }))
+    }
+
+    /// Takes what a rank has sent with `Client::send_record`.
+    fn on_record(&mut self, id: RankId, topic: &str, bytes: &[u8]) -> Result<()> {
+        bail!("{id} sent {} bytes on the unknown topic {topic:?}", bytes.len())
     }
 
     fn enter_barrier(&mut self, id: RankId, reply: &Message) {
