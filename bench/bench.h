@@ -4,7 +4,7 @@
  *   // suites: name other-name
  *
  * for compare.py, which finds it there, and any other files that it needs on a `// sources:` line.
- * A suite runs on two ranks unless compare.py's SHAPES says otherwise.
+ * A suite runs on two ranks unless suites.py's SHAPES says otherwise.
  */
 #ifndef BENCH_H
 #define BENCH_H
@@ -42,6 +42,7 @@ typedef struct Group {
     void (*run)(void);
     int ranks;    /* how many it needs, or 0 for any number */
     int threaded; /* whether it needs MPI_THREAD_MULTIPLE */
+    int brisk;    /* whether it has so many cases that their samples should be short */
     struct Group *next;
 } Group;
 
@@ -68,6 +69,9 @@ void register_group(Group *group);
 void scramble(long span);
 void print_digest(const char *name, long span);
 int next_round(Timer *timer);
+
+/* A name for a scratch file, the same on all ranks. */
+const char *scratch_path(void);
 
 /* The buffer for a leg of a round trip: rank 0 takes the reply in its other buffer, and sends that one next. */
 static inline char *leg(int from) { return rank == 0 && (trips + from) % 2 ? b : a; }

@@ -1,9 +1,10 @@
 /* What two processes get from this machine with no MPI, by each way of moving bytes:
  * the floor under the round-trip cases.
  *
- *   cargo xtask bench --floor
+ *   cargo xtask bench floor
  *
- * Prints "case<TAB>seconds per round trip<TAB>a cache line's round trip just after". */
+ * Prints "case<TAB>seconds per round trip<TAB>a cache line's round trip just after",
+ * or, given any argument, only that last number. */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
@@ -101,7 +102,8 @@ static void by_kernel(char *p, long n, long pulled, int from, pid_t other) {
         if (!me) printf(__VA_ARGS__), printf("\t%.4e\t%.2e\n", best, apart); \
     } while (0)
 
-int main(void) {
+int main(int argc, char **argv) {
+    (void)argv;
     shared = mmap(0, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     char *p = malloc(16 << 20);
     struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
@@ -116,6 +118,11 @@ int main(void) {
     CPU_ZERO(&cpu);
     CPU_SET(me, &cpu);
     sched_setaffinity(0, sizeof cpu, &cpu);
+    if (argc > 1) {
+        distance();
+        double apart = distance();
+        return !me && printf("%.2e\n", apart) < 0;
+    }
     memset(p, 1, 16 << 20);
 
     long turn = 0;

@@ -6,7 +6,7 @@
  * which must be the same under every library. Then come its samples, as
  * "case<TAB>seconds per operation<TAB>distance<TAB>distance". A seed other than 0 moves every size
  * and layout off its round value. Ranks send what they have just received, so no copy is served
- * from a cache that stays warm.
+ * from a cache that stays warm. If BENCH_CASES is a regular expression, only the cases that it matches are timed.
  *
  * A virtual machine's cores move between chiplets, which changes every time severalfold.
  * The distances are a cache line's round trip between ranks 0 and 1, without MPI, just
@@ -14,6 +14,7 @@
  */
 #include "bench.h"
 #include <fcntl.h>
+#include <regex.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -29,6 +30,8 @@ unsigned seed;
 char *a, *b, *exposed;
 static atomic_long *line;
 static Group *groups;
+static regex_t wanted;
+static double round_seconds;
 
 double now(void) {
     struct timespec t;
@@ -76,6 +79,14 @@ void print_digest(const char *name, long span) {
     if (rank == 0) printf("%s\t%016lx\n", name, (unsigned long)all);
 }
 
+const char *scratch_path(void) {
+    static char path[64];
+    int id = getpid();
+    MPI_Bcast(&id, 1, MPI_INT, 0, WORLD);
+    snprintf(path, sizeof path, "/tmp/tutti-bench-%d", id);
+    return path;
+}
+
 static void share_line(void) {
     char path[] = "/tmp/tutti-bench-XXXXXX";
     int file = rank == 0 ? mkstemp(path) : -1;
@@ -102,16 +113,17 @@ static double distance(void) {
     return best;
 }
 
-/* Grows the repeat count until a round lasts 8 ms, then prints each round as a sample. */
+/* Grows the repeat count until a round lasts long enough, then prints each round as a sample. */
 int next_round(Timer *timer) {
+    if (timer->start == 0 && regexec(&wanted, timer->name, 0, NULL, 0)) return 0;
     double took = now() - timer->start, before = timer->distance;
     MPI_Allreduce(MPI_IN_PLACE, &took, 1, MPI_DOUBLE, MPI_MAX, WORLD);
     timer->distance = distance();
     if (timer->start != 0) {
-        if (timer->taken == 0 && took < 0.008) timer->repeats *= took < 0.0015 ? 6 : 2;
+        if (timer->taken == 0 && took < round_seconds) timer->repeats *= took < round_seconds / 5 ? 6 : 2;
         else if (timer->taken++ && rank == 0)
             printf("%s\t%.4e\t%.2e\t%.2e\n", timer->name, took / timer->repeats, before, timer->distance);
-        if (timer->taken > SAMPLES || (timer->taken > 1 && took > 0.2)) return fflush(stdout), 0;
+        if (timer->taken > SAMPLES || (timer->taken > 1 && took > 25 * round_seconds)) return fflush(stdout), 0;
     }
     MPI_Barrier(WORLD);
     timer->start = now();
@@ -139,11 +151,13 @@ int main(int argc, char **argv) {
     MPI_Comm_size(WORLD, &size);
     peer = rank ^ 1;
     check(given >= level, "thread level");
+    check(!regcomp(&wanted, getenv("BENCH_CASES") ?: "", REG_EXTENDED | REG_NOSUB), "BENCH_CASES");
     if (!getenv("BENCH_CROWDED") && size > 1) share_line();
     a = malloc(ARENA), b = malloc(ARENA);
     for (int i = first; i < argc; i++) {
         const Group *group = find_group(argv[i]);
         check(group && (!group->ranks || size == group->ranks), "unknown group, or one for another number of ranks");
+        round_seconds = !group->brisk ? 0.008 : line ? 0.002 : 0.005;
         group->run();
     }
     return MPI_Finalize();

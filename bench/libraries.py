@@ -21,7 +21,7 @@ class Library:
     name: str
     prefix: Path
     env: dict[str, dict[str, str]] = field(default_factory=dict)  # by mode; "all" applies to every mode
-    skips: str = ""  # a suite that it cannot run, or runs many times slower than the rest however it is set
+    skips: str = ""  # a mode in which it cannot run, or runs many times slower than the rest however it is set
 
 
 def install(name: str) -> None:

@@ -6,10 +6,7 @@
 #include <unistd.h>
 
 static void files(void) {
-    char path[64];
-    int id = getpid();
-    MPI_Bcast(&id, 1, MPI_INT, 0, WORLD);
-    snprintf(path, sizeof path, "/tmp/tutti-bench-%d", id);
+    const char *path = scratch_path();
     for (int block = 64; block <= 64 << 10; block *= 1024) {
         MPI_File file;
         MPI_Datatype view;
