@@ -24,6 +24,20 @@ static void nonblocking(void) {
     }
 }
 
+/* One rank starts a call before a blocking one, and the others after it. The standard forbids it, but MPICH allows it. */
+static void forms_in_different_orders(void) {
+    for (int round = 0; round < MANY; round++) {
+        int sum = round, highest = rank + round, is_early = rank == round % size;
+        MPI_Request request;
+        if (is_early) MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, WORLD, &request);
+        MPI_Allreduce(MPI_IN_PLACE, &highest, 1, MPI_INT, MPI_MAX, WORLD);
+        if (!is_early) MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, WORLD, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(sum, size * round);
+        CHECK_EQUAL(highest, size - 1 + round);
+    }
+}
+
 /* Each rank starts them in an order of its own. */
 static void persistent(void) {
     int own[3], sums[3];
@@ -70,6 +84,7 @@ static void beyond_the_boards(void) {
 int main(void) {
     start();
     nonblocking();
+    forms_in_different_orders();
     persistent();
     freed_under_a_reader();
     beyond_the_boards();

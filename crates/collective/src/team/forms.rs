@@ -2,7 +2,7 @@
 
 use super::attachment::MOST_BOARDS;
 use super::channel::Channel;
-use super::planner::{Plan, key};
+use super::planner::{Plan, Planner, key};
 use super::{Shared, Team, parse_choices};
 use crate::call::Call;
 use crate::device::Verdict;
@@ -39,7 +39,8 @@ impl Team {
     }
 
     fn start_checked(&self, key: u64, call: Call) -> Result<Request> {
-        let (plan, team) = (self.0.plan(&call, key)?, self.0.clone());
+        let team = self.twin().0.clone();
+        let plan = team.plan(&call, key)?;
         let future = async move { team.complete(plan, &call).await };
         self.engine().spawn_with_status(self.context(), OneThreadAtATime(future))
     }
@@ -50,12 +51,12 @@ impl Team {
     pub fn persistent(&self, call: Call, hint: Option<&str>) -> Result<Persistent> {
         let mut choices = self.0.planner.choices();
         choices.extend(parse_choices(hint.unwrap_or_default())?);
-        let context = self.context().collective().derive(self.0.planner.peek_sequence(), 0);
-        let own = Self::make(self.engine(), self.members().clone(), self.rank(), self.remote().cloned(), context);
+        let order = &self.twin().0.planner;
+        let own = self.sibling(self.context().collective().derive(order.peek_sequence(), 0), Planner::default());
         own.0.planner.choose(choices);
         own.0.check(&call)?;
         own.0.decide(&call, settings::COLL_SHARED_AFTER.get() == 0)?;
-        self.0.planner.next_sequence();
+        order.next_sequence();
         Ok(Persistent(Arc::new(Prepared { team: own, call, owner: self.context() })))
     }
 }

@@ -44,7 +44,8 @@ impl Shared {
             let team = |level| {
                 let (ranks, context) = (placement.ranks(level), self.context.collective().derive(0, 2 + level as u64));
                 let rank = ranks.binary_search(&self.rank).ok()?;
-                Some(Team::new(engine, ranks.iter().map(|&rank| self.members.get(rank)).collect(), rank, context))
+                let members = ranks.iter().map(|&rank| self.members.get(rank)).collect();
+                Some(Team::make(engine, members, rank, None, context, self.planner.of_same_parity()))
             };
             let (node, leaders) = (team(Level::Node).expect("a rank is on its own node"), team(Level::Leaders));
             (placement.spread(), Some(Box::new(Levels { placement, node, leaders })))

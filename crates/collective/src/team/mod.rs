@@ -22,7 +22,8 @@ use tutti_engine::{Context, Engine, Members};
 
 /// Processes and a context. Making or dropping one takes no communication, and clones are the same team.
 ///
-/// All members must make the same calls in the same order, and so only one thread may call at a time.
+/// All members must make the same calls in the same order, and so only one thread may call at a time. Blocking calls
+/// and those that give a request are ordered apart, as on MPICH, and so one of each never match.
 #[derive(Clone)]
 pub struct Team(Arc<Shared>);
 
@@ -35,22 +36,42 @@ struct Shared {
     planner: Planner,
     attachment: Attachment,
     survey: OnceLock<(Spread, Option<Box<Levels>>)>,
+    twin: OnceLock<Team>,
 }
 
 impl Team {
     /// One group, in which this process has `rank`. Its messages travel on the collective sibling of `context`.
     pub fn new(engine: &'static Engine, members: Members, rank: usize, context: Context) -> Self {
-        Self::make(engine, members, rank, None, context)
+        Self::make(engine, members, rank, None, context, Planner::default())
     }
 
     /// Two groups with no process in common, which both give the same `context`.
     pub fn between(engine: &'static Engine, local: Members, rank: usize, remote: Members, context: Context) -> Self {
-        Self::make(engine, local, rank, Some(remote), context)
+        Self::make(engine, local, rank, Some(remote), context, Planner::default())
     }
 
-    fn make(engine: &'static Engine, members: Members, rank: usize, remote: Option<Members>, context: Context) -> Self {
-        let (planner, attachment) = (Planner::default(), Attachment::default());
-        Self(Arc::new(Shared { engine, members, remote, rank, context, planner, attachment, survey: OnceLock::new() }))
+    fn make(
+        engine: &'static Engine,
+        members: Members,
+        rank: usize,
+        remote: Option<Members>,
+        context: Context,
+        planner: Planner,
+    ) -> Self {
+        let (attachment, survey, twin) = Default::default();
+        Self(Arc::new(Shared { engine, members, remote, rank, context, planner, attachment, survey, twin }))
+    }
+
+    /// Another team of the same processes, with the same algorithms forced.
+    fn sibling(&self, context: Context, planner: Planner) -> Self {
+        planner.choose(self.0.planner.choices());
+        Self::make(self.engine(), self.members().clone(), self.rank(), self.remote().cloned(), context, planner)
+    }
+
+    /// The team of the calls that give a request. It has the same context, but other tags and a board of its own.
+    #[inline]
+    fn twin(&self) -> &Self {
+        self.0.twin.get_or_init(|| self.sibling(self.context(), Planner::odd()))
     }
 
     /// A team of the own group alone. Make it only once, since every one has the same context.
@@ -102,7 +123,9 @@ impl Team {
 
     /// Forces the algorithms that `text` names, in place of those forced before. See [`Choices`].
     pub fn choose(&self, text: &str) -> Result<()> {
-        parse_choices(text).map(|choices| self.0.planner.choose(choices))
+        let choices = parse_choices(text)?;
+        self.0.twin.get().into_iter().chain([self]).for_each(|team| team.0.planner.choose(choices.clone()));
+        Ok(())
     }
 
     /// What [`Team::choose`] forced, if anything.

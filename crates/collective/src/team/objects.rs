@@ -13,7 +13,7 @@ impl Team {
         O: ObjectSource + ObjectSink + 'static,
     {
         let (engine, rank, size) = (self.engine(), self.rank(), self.size());
-        let tag = self.0.planner.next_sequence() as i32 & i32::MAX;
+        let tag = self.twin().0.planner.next_sequence() as i32 & i32::MAX;
         // As in every collective, a source is an index among the receiver's peers, of which its own group comes first.
         let from = |source: usize| Envelope { context: self.context().collective(), source: source as i32, tag };
         let (parent, children) = match (root, self.remote()) {

@@ -36,6 +36,7 @@ pub fn key(call: &Call) -> u64 {
 
 #[derive(Default)]
 pub struct Planner {
+    /// It goes up in twos, so that a team and its twin never use the same tag.
     calls: AtomicU64,
     turns: AtomicU64,
     /// How much the team has been used, in calls, while that matters.
@@ -50,20 +51,30 @@ pub struct Planner {
 pub struct Plan {
     pub algorithm: &'static Algorithm,
     pub is_forced: bool,
-    /// The number of calls before this one, from which its messages take their tag.
+    /// Its number among the calls, from which its messages take their tag.
     pub sequence: u64,
     /// If it takes a turn, the number of calls that do so before it.
     pub turn: Option<u64>,
 }
 
 #[inline]
-fn take_next(counter: &AtomicU64) -> u64 {
+fn take_next(counter: &AtomicU64, step: u64) -> u64 {
     let next = counter.load(Relaxed);
-    counter.store(next + 1, Relaxed);
+    counter.store(next + step, Relaxed);
     next
 }
 
 impl Planner {
+    /// One whose calls have the odd numbers.
+    pub fn odd() -> Self {
+        Self { calls: 1.into(), ..Self::default() }
+    }
+
+    /// A new one that keeps to the same half of the numbers.
+    pub fn of_same_parity(&self) -> Self {
+        Self { calls: (self.peek_sequence() % 2).into(), ..Self::default() }
+    }
+
     pub fn choose(&self, choices: Choices) {
         *self.choices.lock().unwrap_or_else(PoisonError::into_inner) = choices;
         self.memos.iter().flatten().for_each(|memo| memo.store(0, Relaxed));
@@ -79,7 +90,7 @@ impl Planner {
 
     #[inline]
     pub fn next_sequence(&self) -> u64 {
-        take_next(&self.calls)
+        take_next(&self.calls, 2)
     }
 }
 
@@ -103,7 +114,7 @@ impl Shared {
             algorithm: algorithm_at((decision & INDEX) as usize),
             is_forced: decision & FORCED != 0,
             sequence: planner.next_sequence(),
-            turn: (decision & TAKES_TURN != 0).then(|| take_next(&planner.turns)),
+            turn: (decision & TAKES_TURN != 0).then(|| take_next(&planner.turns, 1)),
         })
     }
 
