@@ -37,7 +37,7 @@ impl<F> Communicator<F> {
     /// # Ok::<(), tutti::Error>(())
     /// ```
     pub fn spawn(&self, root: usize, programs: &[Program]) -> Result<Communicator> {
-        self.construct_for_all("spawn", |comm| comm.spawn(root, || Ok(programs.to_vec())))
+        self.construct_for_all("spawn", |comm| comm.spawn(root, || Ok(programs.to_vec())).map(|(children, _)| children))
     }
 
     /// Waits for a group to connect. All ranks call it, and `root` gives a port that it opened.

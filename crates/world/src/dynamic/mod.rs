@@ -3,6 +3,7 @@
 //! In each case two leaders trade their groups, over a stream socket except in a spawn. Messages then travel as any others do.
 
 mod port;
+mod soft;
 mod spawn;
 mod stream;
 

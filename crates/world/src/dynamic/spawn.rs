@@ -1,10 +1,12 @@
 //! Spawning: the root has the launcher start a job, whose rank 0 then calls the root. They talk by ordinary messages,
 //! which unlike a port reach other machines.
 
+use super::soft;
 use super::stream::while_progressing;
 use crate::communicator::{Link, fresh_context};
 use crate::{Communicator, Program};
 use tutti_base::{Result, ensure, error};
+use tutti_collective::Root;
 use tutti_engine::{Context, Engine, Identity, Members, Process};
 
 /// Where a spawned job finds its parent in the launcher's store: a context, the root's name, and its machine's.
@@ -26,16 +28,30 @@ fn machine() -> String {
 
 impl Communicator {
     /// Starts a job, and waits until it has initialized. Only `root` calls `programs`, for what to start.
-    pub fn spawn(&self, root: usize, programs: impl FnOnce() -> Result<Vec<Program>>) -> Result<Self> {
-        self.join(root, |offer| {
-            let (engine, programs) = (self.engine(), programs()?);
+    /// It also gives, for each program, how many processes were asked for and how many were started.
+    pub fn spawn(
+        &self,
+        root: usize,
+        programs: impl FnOnce() -> Result<Vec<Program>>,
+    ) -> Result<(Self, Vec<[usize; 2]>)> {
+        let mut counts = Vec::new();
+        let children = self.join(root, |offer| {
+            let (engine, mut programs) = (self.engine(), programs()?);
+            let wanted: Vec<_> = programs.iter().map(|program| program.processes).collect();
+            let universe = engine.client().universe_size().unwrap_or(usize::MAX);
+            soft::fit(&mut programs, universe.saturating_sub(engine.job_size().max(self.size())))?;
+            counts.extend(wanted.into_iter().zip(&programs).map(|(wanted, program)| [wanted, program.processes]));
             let (context, [job, job_size, rank]) = (fresh_context(engine), own_name(engine));
             let entry = format!("{} {job} {job_size} {rank} {}", context.to_bits(), machine());
             engine.answer_calls();
             while_progressing(engine, || engine.client().spawn(&programs, &[(PARENT_KEY, &entry)]))?;
             let peers = &named(Link::await_caller(engine, context)?);
             Link { engine, context, peers, rank: 0, tag: 0 }.exchange(offer, 0, 0)
-        })
+        })?;
+        let mut length = [counts.len()];
+        self.team().broadcast(&mut length, Root::Rank(root))?;
+        counts.resize(length[0], [0; 2]);
+        self.team().broadcast(&mut counts, Root::Rank(root)).map(|()| (children, counts))
     }
 
     /// The intercommunicator to the group that spawned this job, if one did. That group waits until all of the job's

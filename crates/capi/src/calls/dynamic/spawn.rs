@@ -54,11 +54,17 @@ fn spawn(
 ) -> Result<()> {
     let mut wanted = 0;
     let counted = || programs().inspect(|programs| wanted = programs.iter().map(|program| program.processes).sum());
-    let children = comm.spawn(root_rank(comm, root)?, counted);
-    let (count, code) = children.as_ref().map_or((wanted, MPI_ERR_SPAWN), |made| (made.peer_count(), MPI_SUCCESS));
+    let (children, counts) = match comm.spawn(root_rank(comm, root)?, counted) {
+        Ok((children, counts)) => (Ok(children), counts),
+        Err(error) => (Err(error), vec![[wanted, 0]]),
+    };
     if codes.word() != MPI_ERRCODES_IGNORE.word(call.flavor()) {
         // SAFETY: there is a code for each process that was asked for.
-        unsafe { codes.slice_mut(count) }?.fill(code.int(call.flavor()));
+        let codes = unsafe { codes.slice_mut(counts.iter().map(|[wanted, _]| wanted).sum()) }?;
+        let have_started = counts.iter().flat_map(|&[wanted, started]| (0..wanted).map(move |index| index < started));
+        for (code, has_started) in codes.iter_mut().zip(have_started) {
+            *code = if has_started { MPI_SUCCESS } else { MPI_ERR_SPAWN }.int(call.flavor());
+        }
     }
     deliver(children, None, made)
 }
