@@ -12,6 +12,8 @@ program mixed
   integer :: key
   integer(MPI_ADDRESS_KIND) :: value
   logical :: flag
+  type(MPI_Info) :: compiler
+  character(len=8) :: text
 
   call MPI_Init()
   call MPI_Barrier(MPI_COMM_WORLD)
@@ -21,5 +23,8 @@ program mixed
   if (check_in_c(key, MPI_STATUS_IGNORE) /= 1) error stop 1
   call MPI_Comm_get_attr(MPI_COMM_WORLD, key, value, flag)
   if (.not. flag .or. value /= 4096) error stop 2
+  call MPI_Abi_get_fortran_info(compiler)
+  call MPI_Info_get(compiler, 'mpi_integer_size', len(text), text, flag)
+  if (.not. flag .or. text /= '4') error stop 3
   call MPI_Finalize()
 end program

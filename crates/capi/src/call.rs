@@ -20,7 +20,7 @@ pub struct Caller {
     pub function: Function,
     /// The `_c` form.
     pub large: bool,
-    /// The one for the Fortran library, which only calls on attributes have.
+    /// The one for the Fortran library, which only calls that depend on the language have.
     pub fortran: bool,
 }
 
@@ -116,6 +116,11 @@ impl Call {
     #[inline]
     pub fn is_large(&self) -> bool {
         self.caller.large
+    }
+
+    /// Whether Fortran made it. Only the table's `fortran` functions can tell.
+    pub fn is_from_fortran(&self) -> bool {
+        self.caller.fortran
     }
 
     /// Sends this call's error, if there is one, to the handler of `object`.

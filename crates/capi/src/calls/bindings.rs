@@ -1,7 +1,11 @@
 //! Handles and statuses for other languages, and what the ABI says about itself.
 
 use crate::prelude::*;
+use std::sync::OnceLock;
 use tutti_datatype::Predefined;
+
+/// The properties of the program's Fortran compiler. The library is built with none, and so must be told.
+static FORTRAN_COMPILER: OnceLock<Info> = OnceLock::new();
 
 /// Every handle fits 32 bits, so these conversions are casts.
 #[inline]
@@ -50,18 +54,31 @@ fn fortran_properties() -> Result<Info> {
     Ok(properties)
 }
 
-pub(crate) fn abi_get_fortran_info(info: New<SharedInfo>) -> Result<()> {
-    info.create(fortran_properties()?).map(drop)
+/// A call through Tutti's own Fortran bindings shows that the compiler is one that they serve.
+pub(crate) fn abi_get_fortran_info(call: &Call, info: New<SharedInfo>) -> Result<()> {
+    if call.is_from_fortran() {
+        _ = FORTRAN_COMPILER.set(fortran_properties()?);
+    }
+    match FORTRAN_COMPILER.get() {
+        Some(properties) => _ = info.create(properties.clone())?,
+        None => info.set_null(),
+    }
+    Ok(())
 }
 
-/// The properties are fixed, so this only checks that the caller's compiler agrees with them.
+/// The sizes are fixed, so the caller's compiler must agree with them.
 pub(crate) fn abi_set_fortran_info(info: Option<&Info>) -> Result<()> {
     let info =
         info.ok_or_else(|| error!(Info, "info: MPI_INFO_NULL is not allowed here; give the Fortran properties"))?;
-    for (key, size) in fortran_properties()?.iter().filter(|&(_, value)| value != "true") {
-        let given = info.get(key).unwrap_or(size);
-        ensure!(given == size, Abi, "{key:?} is {given:?}, but Tutti has {size:?}; compile with the default kinds");
+    let mut properties = Info::new();
+    for (key, own) in fortran_properties()?.iter() {
+        let given = info.get(key).unwrap_or(own);
+        let agrees = given == own || own == "true" && given == "false";
+        ensure!(agrees, Abi, "{key:?} is {given:?}, but Tutti has {own:?}; compile with the default kinds");
+        properties.set(key, given)?;
     }
+    let is_first = FORTRAN_COMPILER.set(properties).is_ok();
+    ensure!(is_first, Abi, "the Fortran properties are set already; ask MPI_Abi_get_fortran_info for them");
     Ok(())
 }
 
