@@ -6,6 +6,7 @@ use crate::protocol::{Message, Protocol, take_whole, whole_status};
 use crate::{Engine, Envelope, Mode, Outcome, Pattern, Process, Request, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
+use tutti_transport::Frame;
 
 /// Copying more than this takes so long that the peer would have its line back before the answer is written.
 const QUICK_ANSWER: usize = 128;
@@ -105,17 +106,32 @@ impl Engine {
     /// The status of the first message that `pattern` takes. Unless it is to `wait`, there may be none.
     pub fn probe(&self, pattern: Pattern, wait: bool) -> Option<Status> {
         let (lane, mut seen) = (pattern.context.lane(), None);
-        {
-            // A message that is left in its channel can go straight into the buffer of the receive that follows.
-            let State { inbound, protocol, .. } = &mut *self.enter(lane);
-            if protocol.has_nothing_to_match() {
-                inbound.take_any(if wait { self.watch_time(protocol) } else { 1 }, |frame| {
-                    seen = whole_status(frame, pattern.into());
-                    None::<()>
-                });
-            }
-        }
+        // A message that is left in its channel can go straight into the buffer of the receive that follows.
+        self.look_in_channels(lane, wait, |frame| {
+            seen = whole_status(frame, pattern.into());
+            None::<()>
+        });
         seen.or_else(|| self.attempt(lane, wait, || self.find_message(pattern)))
+    }
+
+    /// Like [`Engine::probe`], but no other receive can have the message afterwards.
+    #[inline]
+    pub fn claim(&self, pattern: Pattern, wait: bool) -> Option<Message> {
+        let lane = pattern.context.lane();
+        self.look_in_channels(lane, wait, |frame| {
+            whole_status(frame, pattern.into()).map(|_| Message::of_whole(&frame))
+        })
+        .or_else(|| self.attempt(lane, wait, || self.claim_message(pattern)))
+    }
+
+    /// Shows `accept` the next frame, if no receive or message is ahead of it. It is consumed if that gives `Some`.
+    #[inline(always)]
+    fn look_in_channels<T>(&self, lane: usize, wait: bool, accept: impl FnMut(Frame<'_>) -> Option<T>) -> Option<T> {
+        let State { inbound, protocol, .. } = &mut *self.enter(lane);
+        if !protocol.has_nothing_to_match() {
+            return None;
+        }
+        inbound.take_any(if wait { self.watch_time(protocol) } else { 1 }, accept)
     }
 
     /// The status of the first message that `pattern` takes, if progress has brought it here.

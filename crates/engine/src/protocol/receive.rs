@@ -25,6 +25,20 @@ pub struct Message {
 }
 
 impl Message {
+    /// A copy of a frame that is a whole message.
+    #[inline]
+    pub(crate) fn of_whole(frame: &Frame<'_>) -> Self {
+        let (key, payload) = (Key(frame.header.words[0], frame.header.words[1]), frame.payload());
+        let from = Process::from_index(frame.from);
+        Self { key, from, length: payload.len(), payload: SmallVec::from_slice(payload), offer: None }
+    }
+
+    /// Receives it with no request, if all of it is here and `buffer` holds it.
+    #[inline]
+    pub fn receive_at_once(&self, buffer: &Buffer) -> Option<Status> {
+        (self.offer.is_none() && self.length <= buffer.len()).then(|| self.key.status(store(buffer, 0, &self.payload)))
+    }
+
     /// Its source, tag and length.
     pub fn status(&self) -> Status {
         self.key.status(self.length)
@@ -217,13 +231,7 @@ impl Protocol {
         }
         match frame.header.kind {
             wire::WHOLE => {
-                self.hold(Message {
-                    key,
-                    from,
-                    length: payload.len(),
-                    payload: SmallVec::from_slice(payload),
-                    offer: None,
-                });
+                self.hold(Message::of_whole(frame));
                 return if payload.len() > SHORT_PAYLOAD { self.flow_after_completion() } else { Flow::Continue };
             }
             wire::FIRST => {

@@ -61,6 +61,15 @@ impl Message {
         self.0.as_ref().map(|message| message.context())
     }
 
+    /// Receives it.
+    #[inline]
+    pub fn receive(self, engine: &Engine, buffer: &Buffer) -> Outcome {
+        match self.0.as_ref().and_then(|message| message.receive_at_once(buffer)) {
+            Some(status) => Outcome::of(status),
+            None => self.start_receive(engine, buffer).map_or_else(Outcome::failed, |request| engine.wait(request)),
+        }
+    }
+
     /// Starts to receive it.
     pub fn start_receive(self, engine: &Engine, buffer: &Buffer) -> Result<Request> {
         match self.0 {
@@ -142,12 +151,12 @@ impl Communicator {
     }
 
     /// Like [`Communicator::probe`], but it sets the message aside.
+    #[inline]
     pub fn claim(&self, source: Source, tag: Option<i32>, wait: bool) -> Result<Option<Message>> {
         if source == Source::Null {
             return Ok(Some(Message::default()));
         }
-        let (engine, (pattern, _)) = (self.engine(), self.pattern(source, tag)?);
-        let message = engine.attempt(pattern.context.lane(), wait, || engine.claim_message(pattern));
+        let message = self.engine().claim(self.pattern(source, tag)?.0, wait);
         Ok(message.map(|message| Message(Some(Box::new(message)))))
     }
 }

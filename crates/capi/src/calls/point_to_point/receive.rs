@@ -61,6 +61,7 @@ pub(crate) fn iprobe(source: Source, tag: Tag, comm: &Comm, flag: Out<bool>, sta
 }
 
 /// Gives a handle to the message, if there is one.
+#[inline]
 fn set_aside(call: &Call, found: Option<Message>, message: &New<Message>, status: StatusOut) -> Result<()> {
     let Some(found) = found else {
         message.set_null();
@@ -74,6 +75,7 @@ fn set_aside(call: &Call, found: Option<Message>, message: &New<Message>, status
     Ok(())
 }
 
+#[inline]
 pub(crate) fn mprobe(
     call: &Call,
     source: Source,
@@ -99,24 +101,25 @@ pub(crate) fn improbe(
     set_aside(call, found, &message, status)
 }
 
-fn start_matched(buffer: &Buffer, message: Owned<Message>) -> Result<Request> {
-    let message = if message.is_predefined() {
-        message.set_null();
-        Message::default()
-    } else {
-        message.free()?
-    };
-    message.start_receive(engine()?, buffer)
+/// Ends the handle, and gives its message.
+#[inline]
+fn take(message: Owned<Message>) -> Result<Message> {
+    if !message.is_predefined() {
+        return message.free();
+    }
+    message.set_null();
+    Ok(Message::default())
 }
 
+#[inline]
 pub(crate) fn mrecv(call: &Call, buffer: Buffer, message: Owned<Message>, status: StatusOut) -> Result<()> {
-    let outcome = engine()?.wait(start_matched(&buffer, message)?);
+    let outcome = take(message)?.receive(engine()?, &buffer);
     let context = outcome.context;
     status.report(outcome).inspect_err(|_| call.blame_context(context))
 }
 
 pub(crate) fn imrecv(buffer: Buffer, message: Owned<Message>, request: Out<Request>) -> Result<()> {
-    start_matched(&buffer, message).map(|started| request.set(started))
+    take(message)?.start_receive(engine()?, &buffer).map(|started| request.set(started))
 }
 
 #[inline(always)]
