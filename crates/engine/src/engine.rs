@@ -3,9 +3,9 @@
 use crate::joining::{self, Joined};
 use crate::lane::{Guard, Lane, State};
 use crate::waiting::Rivalry;
-use crate::{Context, Process};
+use crate::{Context, Process, Worker};
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use tutti_base::{Error, Result, settings};
 use tutti_bootstrap::{Client, NodeMap};
@@ -81,6 +81,7 @@ impl Engine {
     /// Waits until no process that can still receive needs anything more from this one, and tells the launcher that
     /// this one may exit. [`Engine::start`] may follow.
     pub fn finish(&self) -> Result<()> {
+        self.wait_until(0, || (!Worker::is_any_busy()).then_some(()));
         self.node.set_closed(true);
         if self.uses_network {
             return self.outlast_job().and_then(|()| self.client.finalize());
@@ -128,6 +129,14 @@ impl Engine {
     #[inline(always)]
     pub(crate) fn enter(&self, lane: usize) -> Guard<'_, State> {
         self.lane(lane).state.lock()
+    }
+
+    /// Sets `flag`, and says whether it was set. All who set it must give the same `context`, whose lane's lock then
+    /// spares its one busy thread an atomic exchange.
+    #[inline(always)]
+    pub fn test_and_set(&self, context: Context, flag: &AtomicBool) -> bool {
+        let _lane = self.enter(context.lane());
+        flag.load(Acquire) || (flag.store(true, Relaxed), false).1
     }
 
     #[inline(always)]

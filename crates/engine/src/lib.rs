@@ -20,6 +20,7 @@ mod request;
 mod shared_memory;
 mod vigil;
 mod waiting;
+mod worker;
 
 pub use engine::Engine;
 pub use identity::{Context, Identity, Members, Process};
@@ -30,3 +31,4 @@ pub use partitioned::{PartitionedReceive, PartitionedSend, Partitions};
 pub use protocol::Message;
 pub use request::{Outcome, Request};
 pub use tutti_transport::{SharedAddress, SharedBlock};
+pub use worker::Worker;

@@ -3,7 +3,7 @@
 //! None of this runs until a sleep has timed out. Even the call's name is found only then, on the stack.
 
 use crate::matching::Key;
-use crate::{Context, Engine, Members, Process};
+use crate::{Context, Engine, Members, Process, Worker};
 use rustix::time::{ClockId, clock_gettime};
 use std::ffi::CStr;
 use std::sync::OnceLock;
@@ -42,7 +42,8 @@ impl Vigil {
             return;
         }
         let before = std::mem::replace(&mut vigil.looked, look());
-        let is_idle = vigil.looked.1.saturating_sub(before.1) < (vigil.looked.0 - before.0) / IDLE_SHARE;
+        let is_idle = vigil.looked.1.saturating_sub(before.1) < (vigil.looked.0 - before.0) / IDLE_SHARE
+            && !Worker::is_any_busy();
         if std::mem::replace(&mut vigil.is_reported, is_idle) != is_idle {
             engine.client().report_blockage(is_idle.then(|| engine.blockage(collective)).as_ref());
         }

@@ -130,6 +130,22 @@ impl<T: Element> File<T> {
         self.inner.access(access(Direction::Write, place, data.input())?).map(drop)
     }
 
+    /// Starts [`File::read`]. The request gives the room back, and its status has the length.
+    pub fn start_read<B: Output<Element = T> + Send + 'static>(&self, place: Place, room: B) -> Result<Request<B>> {
+        self.communicator.nonblocking().perform("start_read", room, |room| {
+            let access = access(Direction::Read, place, room.output())?;
+            Started::<_, Status>::by(|_| self.inner.start(access))
+        })
+    }
+
+    /// Starts [`File::write`]. The request gives the data back.
+    pub fn start_write<B: Input<Element = T> + Send + 'static>(&self, place: Place, data: B) -> Result<Request<B>> {
+        self.communicator.nonblocking().perform("start_write", data, |data| {
+            let access = access(Direction::Write, place, data.input())?;
+            Started::<_, ()>::by(|_| self.inner.start(access))
+        })
+    }
+
     /// [`File::read`] by all ranks together, which is much faster where their views interleave.
     pub fn read_all(&mut self, place: Place, mut room: impl Output<Element = T>) -> Result<usize> {
         self.inner.access_all(access(Direction::Read, place, room.output())?).map(|bytes| bytes / T::PACKED_SIZE)

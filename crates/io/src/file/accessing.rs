@@ -8,6 +8,9 @@ use tutti_base::{Result, ensure, error};
 use tutti_collective::{Root, Team};
 use tutti_engine::{Request, Status};
 
+/// A shorter access is over in about the time that it takes to hand it to a thread and hear back.
+const WORTH_A_THREAD: usize = 1 << 20;
+
 fn status(bytes: usize) -> Status {
     Status { bytes, ..Status::EMPTY }
 }
@@ -19,9 +22,22 @@ impl File {
         checked.and_then(|()| transfer.run_alone(self.is_atomic()))
     }
 
-    /// [`File::access`], as a request. It is complete on return.
+    /// [`File::access`], as a request. The memory must stay valid until it completes.
     pub fn start(&self, access: Access) -> Result<Request> {
-        self.communicator.engine().completed(self.team().context(), Ok(status(self.access(access)?)))
+        let (transfer, checked) = self.prepare(access, false);
+        checked.and_then(|()| self.start_alone(transfer))
+    }
+
+    fn start_alone(&self, transfer: Transfer) -> Result<Request> {
+        let (engine, context, atomic) = (self.communicator.engine(), self.team().context(), self.is_atomic());
+        // A user's converter, and a GPU's context, belong to the calling thread.
+        if transfer.data.buffer.len() < WORTH_A_THREAD
+            || transfer.data.buffer.is_on_device()
+            || transfer.view.representation().converts(transfer.direction)
+        {
+            return engine.completed(context, Ok(status(transfer.run_alone(atomic)?)));
+        }
+        self.worker.start(engine, context, move || transfer.run_alone(atomic).map(status))
     }
 
     /// Reads or writes, collectively.
@@ -40,8 +56,7 @@ impl File {
         let (transfer, checked) = self.prepare(access, true);
         let (team, engine) = (self.team(), self.communicator.engine());
         if self.acts_alone(&transfer) {
-            let bytes = checked.and_then(|()| transfer.run_alone(self.is_atomic()))?;
-            return engine.completed(team.context(), Ok(status(bytes)));
+            return checked.and_then(|()| self.start_alone(transfer));
         }
         let mut state = lock(&self.state);
         state.started += 1;

@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex};
 use tutti_base::{Result, ensure};
 use tutti_collective::Team;
 use tutti_datatype::Datatype;
+use tutti_engine::Worker;
 use tutti_world::{Communicator, Info};
 
 /// A file that the ranks of a communicator have opened together.
@@ -31,6 +32,8 @@ pub struct File {
     on_one_machine: bool,
     backing: Arc<Backing>,
     shared: SharedPointer,
+    /// Does the long nonblocking accesses that need no other rank.
+    worker: Worker,
     state: Mutex<State>,
 }
 
@@ -89,12 +92,14 @@ impl File {
             on_one_machine: machines == 1,
             backing,
             shared,
+            worker: Worker::default(),
             state: Mutex::new(state),
         })
     }
 
     /// Collective. What was written reaches the device first.
     pub fn close(&self) -> Result<()> {
+        self.worker.wait(self.communicator.engine());
         let flush = lock(&self.state).written && !self.mode.delete_on_close;
         let flushed = agree(self.team(), if flush { self.backing.storage.sync() } else { Ok(()) }, NOTHING);
         let tidy = || match self.mode.delete_on_close {
@@ -146,6 +151,7 @@ impl File {
 
     /// Collective: returns when every rank's writes have reached the device.
     pub fn sync(&self) -> Result<()> {
+        self.worker.wait(self.communicator.engine());
         let synced = self.backing.storage.sync().inspect(|()| lock(&self.state).written = false);
         agree(self.team(), synced, NOTHING)
     }

@@ -12,7 +12,7 @@ use crate::{Blocking, Info, Likeness, Nonblocking, Persistent};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::Release;
 use tutti_base::{Result, ensure};
 
 /// Ranks that exchange messages. Its operations run in the [`Form`](crate::Form) `F`.
@@ -37,7 +37,7 @@ impl Core {
     #[inline(always)]
     pub(crate) fn collectively<T>(&self, call: impl FnOnce(&tutti_world::Communicator) -> Result<T>) -> Result<T> {
         ensure!(
-            !self.is_in_collective.swap(true, Acquire),
+            !self.inner.engine().test_and_set(self.inner.context(), &self.is_in_collective),
             Comm,
             "another collective call on this communicator has not returned; give each thread a duplicate"
         );

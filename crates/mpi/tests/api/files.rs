@@ -35,6 +35,22 @@ fn ranks_write_columns_and_read_rows() {
 }
 
 #[test]
+fn a_long_write_outlives_its_request() {
+    on_ranks([2], |world| {
+        const COUNT: usize = 1 << 19;
+        let (path, rank) = (scratch(world)?, world.rank());
+        let mut file = File::<u64>::create(world, &path)?;
+        drop(file.start_write(Place::At((rank * COUNT) as i64), vec![rank as u64 + 1; COUNT])?);
+        file.sync()?;
+        let read = file.start_read(Place::At(((1 - rank) * COUNT) as i64), vec![0; COUNT])?.wait()?;
+        assert!(read.iter().all(|&value| value == 2 - rank as u64));
+        file.close()?;
+        (rank == 0).then(|| std::fs::remove_file(path).unwrap());
+        Ok(())
+    });
+}
+
+#[test]
 fn ranks_append_in_order() {
     on_ranks([3], |world| {
         let path = scratch(world)?;
