@@ -90,6 +90,8 @@ int reserve_tags(Team *team) { return (team->steps_taken++ % 4096 * 8 + team->sh
 void complete(int count, MPI_Request *requests, MPI_Status *statuses) {
     int way = below(&own, 8), flag = 0, done, *indices = NEW(int, count);
     MPI_Status *some = NEW(MPI_Status, count), *all = statuses ? statuses : MPI_STATUSES_IGNORE;
+    /* MPICH 5.0.2 mishandles persistent requests in MPI_Testall and MPI_Request_get_status. */
+    if (!ON_TUTTI && (way == 1 || way == 3)) way--;
     dawdle();
     if (way == 0) MPI_Waitall(count, requests, all);
     while (way == 1 && !flag) MPI_Testall(count, requests, &flag, all);
