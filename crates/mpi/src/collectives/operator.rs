@@ -4,7 +4,7 @@ use crate::sealed::Sealed;
 use crate::{Element, unwinding};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use tutti_base::Result;
-use tutti_datatype::{Operation, Operator as Predefined, Reduction};
+use tutti_datatype::{Datatype, Operation, Operator as Predefined, Reduction};
 
 /// How a reduction combines elements of `T`: [`Sum`] and its kin, [`commutative`] or [`associative`].
 /// Every rank gets the same bits, on every run.
@@ -52,9 +52,19 @@ impl<T: Integer, const N: usize> Integer for [T; N] {}
 
 #[inline(always)]
 fn predefined<T: Number>(operator: Predefined) -> Result<Reduction> {
-    let datatype = T::Scalar::datatype();
-    let known = datatype.as_predefined().and_then(|element| Reduction::known(operator, element));
-    known.map_or_else(|| Reduction::new(&operator.into(), &datatype), Ok)
+    let element = T::Scalar::datatype().as_predefined().expect("a scalar is a predefined type");
+    // With only one source, the result stays in registers.
+    loop {
+        match Reduction::known(operator, element) {
+            Some(reduction) => return Ok(reduction),
+            None => make_known(operator, &T::Scalar::datatype())?,
+        }
+    }
+}
+
+#[cold]
+fn make_known(operator: Predefined, scalar: &Datatype) -> Result<()> {
+    Reduction::new(&operator.into(), scalar).map(drop)
 }
 
 macro_rules! operators {

@@ -67,15 +67,20 @@ impl<F> Communicator<F> {
     }
 
     /// Replaces every rank's `data` by the combination of all.
-    #[inline]
+    #[inline(always)]
     pub fn all_reduce_in_place<B: Output>(&self, data: B, operator: impl Operator<B::Element>) -> Result<F::Output<()>>
     where
         F: Form<B>,
     {
-        self.perform("all_reduce_in_place", data, |data| {
-            self.check_one_group()?;
-            Ok(Call::allreduce(None, data.output().buffer()?, operator.reduction()?))
-        })
+        self.perform(
+            "all_reduce_in_place",
+            data,
+            #[inline(always)]
+            |data| {
+                self.check_one_group()?;
+                Ok(Call::allreduce(None, data.output().buffer()?, operator.reduction()?))
+            },
+        )
     }
 
     /// Combines all ranks' `data`, and puts one block of the result into each rank's `room`. The blocks are equal,

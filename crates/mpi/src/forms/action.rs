@@ -46,6 +46,12 @@ pub trait Action: Sized {
         core.inner.engine().wait(self.start(core)?).result().map(Report::of)
     }
 
+    /// Runs the action that `plan` makes.
+    #[inline(always)]
+    fn plan_and_run(core: &Core, plan: impl FnOnce() -> Result<Self>) -> Result<Self::Report> {
+        plan()?.run(core)
+    }
+
     fn prepare(self, _core: &Core) -> Result<Starter> {
         Err(error!(UnsupportedOperation, "objects have no persistent form; use the nonblocking one"))
     }
@@ -110,11 +116,16 @@ impl Action for Call {
         core.collectively(|comm| comm.team().start(self))
     }
 
-    #[inline(always)]
     fn run(self, core: &Core) -> Result<()> {
+        Self::plan_and_run(core, || Ok(self))
+    }
+
+    /// With nothing between its making and its use, the compiler builds a call in place.
+    #[inline(always)]
+    fn plan_and_run(core: &Core, plan: impl FnOnce() -> Result<Self>) -> Result<()> {
         core.collectively(
             #[inline(always)]
-            |comm| comm.team().run_once(self),
+            |comm| comm.team().run_once(plan()?),
         )
     }
 

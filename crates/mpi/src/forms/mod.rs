@@ -57,7 +57,11 @@ impl<B> Form<B> for Blocking {
         mut buffers: B,
         plan: impl FnOnce(&mut B) -> Result<A>,
     ) -> Result<A::Report> {
-        plan(&mut buffers)?.run(core)
+        A::plan_and_run(
+            core,
+            #[inline(always)]
+            || plan(&mut buffers),
+        )
     }
 }
 
