@@ -6,10 +6,10 @@ use crate::protocol::{Message, Protocol, take_whole, whole_status};
 use crate::{Engine, Envelope, Mode, Outcome, Pattern, Process, Request, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
-use tutti_transport::Frame;
+use tutti_transport::{Frame, Line};
 
 /// Copying more than this takes so long that the peer would have its line back before the answer is written.
-const QUICK_ANSWER: usize = 128;
+const QUICK_ANSWER: usize = 1 << 10;
 
 impl Engine {
     /// Starts to send `buffer`. As much as the transport has room for leaves at once.
@@ -64,14 +64,15 @@ impl Engine {
             if protocol.has_nothing_to_match() {
                 let tries = self.watch_time(protocol);
                 // An answer often follows. Its line can be on its way while this call returns and that one begins.
-                let answer = if buffer.len() <= QUICK_ANSWER { protocol.next_line_to(from) } else { None };
+                let answer =
+                    if buffer.len() <= QUICK_ANSWER { protocol.next_lines_to(from, buffer.len()) } else { None };
                 let taken = inbound.take_next(
                     from.index(),
                     tries,
                     buffer.len(),
                     #[inline(always)]
                     |frame| {
-                        answer.inspect(|line| line.prefetch_to_write());
+                        answer.into_iter().flatten().for_each(Line::prefetch_to_write);
                         take_whole(frame, pattern.into(), buffer)
                     },
                 );

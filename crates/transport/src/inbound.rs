@@ -3,7 +3,8 @@
 use crate::fabric::{Fabric, FabricReader};
 use crate::frame::{Frame, Header, SHORT_PAYLOAD};
 use crate::shared_memory::channel::{CELLS, Channel, LINE, Reader};
-use crate::shared_memory::link::{RING_BYTES, RING_OPENED};
+use crate::shared_memory::link::{RING_BLOCK, RING_BYTES, RING_OPENED, STORE_OFFSET};
+use crate::shared_memory::pallets::WATCHED_PAYLOAD;
 use crate::sockets::Sockets;
 use crate::{Neighbour, Node, SharedAddress};
 use std::sync::Arc;
@@ -33,9 +34,6 @@ pub trait Recipient {
 
 /// What [`Inbound::source_of`] holds for a peer across a network.
 const NO_CHANNEL: u8 = u8::MAX;
-
-/// A longer payload is not watched along with its header, since that would disturb its writer midway.
-const WATCHED_PAYLOAD: usize = 128;
 
 struct Source {
     reader: Reader,
@@ -79,7 +77,7 @@ impl Inbound {
     pub fn new(node: &'static Node, lane: usize) -> Self {
         Self {
             node,
-            sources: vec![Source { reader: Reader::new(node.own().inbox(lane)), writer: None }],
+            sources: vec![Source { reader: Reader::new(node.own().inbox(lane), None), writer: None }],
             source_of: vec![],
             first: 0,
             sockets: Sockets::default(),
@@ -206,10 +204,12 @@ impl Inbound {
         let found = self.node.neighbour(peer).zip(SharedAddress::from_bits(address));
         let (writer, address) =
             found.ok_or_else(|| error!(Intern, "process {peer} announced a ring that is not there"))?;
+        let (block, pallets) = (writer.resolve(address, RING_BLOCK)?, writer.pallets(self.lane));
+        pallets.locate(peer, self.node.own_peer(), block.wrapping_add(STORE_OFFSET));
         // SAFETY: the writer made this block for the ring, and the source keeps its mapping.
-        let channel = unsafe { Channel::at(writer.resolve(address, Channel::footprint(RING_BYTES))?, RING_BYTES) };
+        let channel = unsafe { Channel::at(block, RING_BYTES) };
         self.set_source(peer, self.sources.len() as u8);
-        self.sources.push(Source { reader: Reader::new(channel), writer: Some(writer.clone()) });
+        self.sources.push(Source { reader: Reader::new(channel, Some(pallets)), writer: Some(writer.clone()) });
         Ok(())
     }
 }

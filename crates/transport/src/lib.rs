@@ -17,7 +17,9 @@ pub use frame::{Frame, Header, SHORT_PAYLOAD};
 pub use inbound::{Flow, Inbound, Recipient};
 pub use link::Link;
 pub use prefetch::Line;
-pub use shared_memory::{Host, MemoryLink, Neighbour, Node, SharedAddress, SharedBlock, Sleeper, fence};
+pub use shared_memory::{
+    Host, MemoryLink, Neighbour, Node, Pallet, Pallets, SharedAddress, SharedBlock, Sleeper, fence,
+};
 pub use sockets::{Directory, Name, Network, Port, SocketLink};
 
 use tutti_base::{Error, Result, error};

@@ -21,7 +21,7 @@ impl Link {
     /// The link to `peer` on `lane`. There must be just one.
     pub fn new(node: &'static Node, peer: usize, lane: usize) -> Result<Self> {
         Ok(match (node.neighbour(peer), Fabric::get().filter(|fabric| fabric.reaches(peer))) {
-            (Some(neighbour), _) => Self::Memory(MemoryLink::new(node, neighbour.clone(), lane)),
+            (Some(neighbour), _) => Self::Memory(MemoryLink::new(node, neighbour.clone(), peer, lane)),
             (None, Some(fabric)) => Self::Fabric(FabricLink::new(fabric, peer, lane)?),
             (None, None) => Self::Socket(SocketLink::new(node.network.dial(peer, lane)?)),
         })
@@ -90,7 +90,7 @@ impl Link {
     #[inline]
     pub fn post(&mut self, header: Header, details: [u64; 4], length: usize, fill: impl FnOnce(*mut u8)) -> bool {
         match self {
-            Self::Memory(link) => link.post(header, details, length, fill),
+            Self::Memory(link) => link.post(header, details, length, |room, _| fill(room)),
             Self::Socket(link) => link.post(header, details, length, fill),
             Self::Fabric(link) => link.post(header, details, length, fill),
         }

@@ -95,6 +95,19 @@ impl Run {
         };
         self.memory.wrapping_offset(offset)
     }
+
+    /// The places of block `index` and the next. Loads are what limits a gather, so one fetches both offsets.
+    #[inline(always)]
+    unsafe fn two_places<const TABLE: bool>(&self, index: usize) -> [*mut u8; 2] {
+        // SAFETY: the caller keeps both below the count, and a listed run has that many offsets.
+        unsafe {
+            if !TABLE {
+                return [index, index + 1].map(|index| self.place::<false>(index));
+            }
+            let both = opaque(self.table.add(index).cast::<usize>().read_unaligned());
+            [both as i32, (both >> 32) as i32].map(|offset| self.memory.wrapping_offset(offset as isize))
+        }
+    }
 }
 
 /// A way to copy blocks whose length lies in some range.
@@ -157,9 +170,17 @@ unsafe fn move_block<C: Class, const TABLE: bool, const PACK: bool>(run: &Run, i
 /// Moves one turn's blocks from the front of the run, and takes them off.
 #[inline(always)]
 unsafe fn move_step<C: Class, const TABLE: bool, const PACK: bool>(run: &mut Run, length: usize) {
-    for index in 0..C::UNROLL {
-        // SAFETY: the caller makes sure that the run has that many.
-        unsafe { move_block::<C, TABLE, PACK>(run, index, length) };
+    // SAFETY: the caller makes sure that the run has that many.
+    unsafe {
+        for first in (0..C::UNROLL / 2).map(|pair| 2 * pair) {
+            for (index, place) in (first..).zip(run.two_places::<TABLE>(first)) {
+                let (from, to) = directed::<PACK, _>(place, run.packed.add(index * run.pitch));
+                C::copy(from, to, length);
+            }
+        }
+        if C::UNROLL == 1 {
+            move_block::<C, TABLE, PACK>(run, 0, length);
+        }
     }
     run.advance(C::UNROLL);
     run.count = opaque(run.count);
@@ -218,13 +239,13 @@ unsafe fn gather_tiny<C: Class, const TABLE: bool>(run: &mut Run) {
         for first in (0..8).step_by(16 / width) {
             // SAFETY: these are blocks of the run, which are `width` long and packed with no gaps.
             unsafe {
-                let (short, long) = (
-                    |index| _mm_loadu_si32(run.place::<TABLE>(first + index)),
-                    |index| _mm_loadu_si64(run.place::<TABLE>(first + index)),
-                );
-                let (low, high) = match width {
-                    4 => (_mm_unpacklo_epi32(short(0), short(1)), _mm_unpacklo_epi32(short(2), short(3))),
-                    _ => (long(0), long(1)),
+                let two_short = |index| {
+                    let [one, other] = run.two_places::<TABLE>(index);
+                    _mm_unpacklo_epi32(_mm_loadu_si32(one), _mm_loadu_si32(other))
+                };
+                let [low, high] = match width {
+                    4 => [two_short(first), two_short(first + 2)],
+                    _ => run.two_places::<TABLE>(first).map(|place| _mm_loadu_si64(place)),
                 };
                 _mm_storeu_si128(run.packed.add(first * width).cast(), _mm_unpacklo_epi64(low, high));
             }
@@ -241,8 +262,9 @@ unsafe fn scatter_words<const TABLE: bool>(run: &mut Run) {
             // SAFETY: these are blocks of the run, which are 4 bytes long and packed with no gaps.
             unsafe {
                 let both = run.packed.add(4 * first).cast::<u64>().read_unaligned();
-                run.place::<TABLE>(first).cast::<u32>().write_unaligned(both as u32);
-                run.place::<TABLE>(first + 1).cast::<u32>().write_unaligned((both >> 32) as u32);
+                let [one, other] = run.two_places::<TABLE>(first);
+                one.cast::<u32>().write_unaligned(both as u32);
+                other.cast::<u32>().write_unaligned((both >> 32) as u32);
             }
         }
         run.advance(8);

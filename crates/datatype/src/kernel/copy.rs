@@ -6,6 +6,9 @@
 use super::{Isa, versions};
 use std::mem::MaybeUninit;
 
+/// From here on, a copy goes as several streams.
+const STREAMED: usize = 24 << 10;
+
 /// Bytes that may be padding.
 type Bytes<const WIDTH: usize> = MaybeUninit<[u8; WIDTH]>;
 
@@ -23,7 +26,11 @@ pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
 unsafe fn copy_long_with(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
     let kernel = versions!(isa, [] [] (from: *const u8, to: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
-        unsafe { copy_long(from, to, bytes) }
+        unsafe {
+            // The rest is never shorter than a line.
+            let done = if bytes >= STREAMED { copy_streams(from, to, bytes - 64) } else { 0 };
+            copy_long(from.add(done), to.add(done), bytes - done)
+        }
     });
     // SAFETY: likewise.
     unsafe { kernel(from, to, bytes) }
@@ -74,24 +81,23 @@ unsafe fn copy_line(from: *const u8, to: *mut u8, at: usize) {
     }
 }
 
-/// Like [`copy_bytes`], for a source that may have to come from main memory. The processor's own prefetcher starts
-/// afresh at each page.
-pub(super) unsafe fn copy_cold(from: *const u8, to: *mut u8, bytes: usize) {
-    let kernel = versions!(Isa::best(), [] [] (from: *const u8, to: *mut u8, bytes: usize) {
-        const LEAD: usize = 2048;
-        let whole = bytes / 64 * 64;
-        // SAFETY: the lines and the rest make up `bytes`, and a prefetch cannot fault.
-        unsafe {
-            for at in (0..whole).step_by(64) {
-                #[cfg(target_arch = "x86_64")]
-                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(from.wrapping_add(at + LEAD).cast());
-                copy_line(from, to, at);
-            }
-            copy_short(from.add(whole), to.add(whole), bytes - whole);
+/// Copies the front of a long stretch as several streams, and gives the bytes that it took.
+///
+/// The processor's prefetcher runs only so far ahead of one stream, and starts afresh at each page. The streams start
+/// evenly spread within a page, so that they do not compete for the same sets of the cache.
+#[inline(always)]
+unsafe fn copy_streams(from: *const u8, to: *mut u8, bytes: usize) -> usize {
+    const STREAMS: usize = 4;
+    let head = to.align_offset(64);
+    let each = (bytes - head + 4096) / (STREAMS * 2048) * 2048 - 1024;
+    // SAFETY: the head and the streams end before `bytes`.
+    unsafe {
+        copy_line(from, to, 0);
+        for at in (head..head + each).step_by(64) {
+            (0..STREAMS).for_each(|stream| copy_line(from, to, at + stream * each));
         }
-    });
-    // SAFETY: the caller's promise is passed on.
-    unsafe { kernel(from, to, bytes) }
+    }
+    head + STREAMS * each
 }
 
 /// Copies at least 64 bytes.

@@ -1,5 +1,7 @@
 //! Which instructions the kernels may use.
 
+use std::sync::LazyLock;
+
 /// A level of the instruction set. Each includes those before it.
 ///
 /// Values come only from [`Isa::best`] and [`Isa::available`], so holding one proves that it can run.
@@ -10,6 +12,11 @@ impl Isa {
     /// The highest level that this processor has.
     #[inline]
     pub fn best() -> Self {
+        static KNOWN: LazyLock<Isa> = LazyLock::new(Isa::detect);
+        *KNOWN
+    }
+
+    fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             return Self(1 + u8::from(is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi")));

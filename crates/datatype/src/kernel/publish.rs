@@ -4,7 +4,6 @@
 //! chiplets or sockets it can cost three times as much as writing past the caches, which in turn is the slower way
 //! between near cores. Threads move, so a [`Publisher`] now and then times how long it takes to get one line back.
 
-use super::copy::copy_cold;
 use super::copy_bytes;
 use crate::Buffer;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -13,8 +12,6 @@ use std::time::{Duration, Instant};
 
 /// Shorter copies always go through the caches.
 const SHORTEST: usize = 1536;
-/// A piece this long is part of something that has left the core's own cache.
-const COLD: usize = 16 << 10;
 /// Scattered data is streamed by way of a temporary, which must stay in the core's own cache.
 const GATHERED: usize = 96 << 10;
 /// The bytes between measurements, which then cost about a hundredth of the copying.
@@ -54,10 +51,10 @@ impl Publisher {
     pub unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
         unsafe {
-            match bytes {
-                SHORTEST.. if self.streams(to, bytes) => stream(from, to, bytes),
-                COLD.. => copy_cold(from, to, bytes),
-                _ => copy_bytes(from, to, bytes),
+            if bytes >= SHORTEST && self.streams(to, bytes) {
+                stream(from, to, bytes)
+            } else {
+                copy_bytes(from, to, bytes)
             }
         }
     }
@@ -80,6 +77,16 @@ impl Publisher {
                 None => buffer.pack(offset, to, bytes),
             }
         }
+    }
+
+    /// Like [`Publisher::pack`], unless this core `has_read` the target last, and so holds its lines.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    pub unsafe fn pack_over(&self, buffer: &Buffer, offset: usize, to: *mut u8, bytes: usize, has_read: bool) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { if has_read { buffer.pack(offset, to, bytes) } else { self.pack(buffer, offset, to, bytes) } }
     }
 
     /// Whether to write these bytes past the caches. It may overwrite one of them.
@@ -133,9 +140,9 @@ mod tests {
 
     #[test]
     fn both_ways_copy_exactly_the_bytes_asked_for() {
-        let (source, publisher) = (Vec::from_iter((0..17_000).map(|at| (at % 251) as u8 + 1)), Publisher::default());
+        let (source, publisher) = (Vec::from_iter((0..75_000).map(|at| (at % 251) as u8 + 1)), Publisher::default());
         for (shift, votes) in (0..130).flat_map(|shift| [(shift, 0), (shift, CONVICTION)]) {
-            let (mut target, bytes) = (vec![0; 17_200], [SHORTEST, COLD][shift % 2] + 3 * shift);
+            let (mut target, bytes) = (vec![0; 75_200], [SHORTEST, 64 << 10][shift % 2] + 67 * shift);
             publisher.far_votes.store(votes, Relaxed);
             // SAFETY: both vectors are long enough.
             unsafe { publisher.copy(source.as_ptr(), target.as_mut_ptr().add(shift), bytes) };

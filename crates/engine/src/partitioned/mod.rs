@@ -14,8 +14,10 @@ pub use partitions::Partitions;
 pub use receive::PartitionedReceive;
 pub use send::PartitionedSend;
 
+use crate::{Context, Engine, Process};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use tutti_datatype::Buffer;
+use tutti_transport::Pallets;
 
 /// What a receiver must know about its sender.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +45,11 @@ fn round_tag(round: u32) -> i32 {
 unsafe fn buffer_over<T>(values: *const [T]) -> Buffer {
     // SAFETY: as the caller promises.
     unsafe { Buffer::from_raw(values.cast_mut().cast(), values.len() * size_of::<T>()) }
+}
+
+/// The pallets that this process shares with `neighbour` on the lane of `context`.
+fn pallets(engine: &Engine, neighbour: Process, context: Context) -> Option<&'static Pallets> {
+    Some(engine.node().neighbour(neighbour.index())?.pallets(context.lane()))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,7 +1,7 @@
 //! The receiving side of a partitioned transfer.
 
-use super::staging::Staging;
-use super::{Greeting, LIST_TAG, Partitions, buffer_over, round_tag, until};
+use super::staging::{Stage, Staging};
+use super::{Greeting, LIST_TAG, Partitions, buffer_over, pallets, round_tag, until};
 use crate::{Context, Engine, Envelope, Pattern, Process, Request, SharedAddress, Status};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -9,7 +9,6 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use tutti_base::{Class, Error, Result, ensure};
 use tutti_datatype::Buffer;
-use tutti_transport::Line;
 
 /// How often the stamps are looked at without a reason: every few microseconds.
 const POLLS_BETWEEN_LOOKS: u32 = 64;
@@ -151,8 +150,9 @@ impl Shared {
         }
         let block = SharedAddress::from_bits(staging).zip(Staging::footprint(count, bytes));
         let start = block.map(|(address, footprint)| self.engine.resolve(process, address, footprint)).transpose()?;
+        let shared = start.zip(pallets(self.engine, process, context));
         // SAFETY: the sender keeps the block until every round that it started has been finished here.
-        let staging = start.map(|start| unsafe { Staging::at(start, count, bytes) });
+        let staging = shared.map(|(start, pallets)| unsafe { Staging::at(start, count, bytes, pallets) });
         Ok(Sender { process, context, partitions, staging })
     }
 
@@ -201,38 +201,40 @@ impl Shared {
 
     async fn receive_staged(&self, sender: &Sender, staging: &Staging, round: u32) {
         let mut awaited: smallvec::SmallVec<[_; 4]> = std::iter::once(0..sender.partitions.count()).collect();
-        let (engine, mut polls) = (self.engine, 0_u32);
+        let (engine, mut polls, mut stage) = (self.engine, 0_u32, None);
         self.is_asked.store(false, Relaxed);
         let are_long = sender.partitions.total() >= sender.partitions.count() * LONG_PARTITION;
         let between_looks = if are_long { 4 } else { POLLS_BETWEEN_LOOKS };
         until(|| {
             polls = polls.wrapping_add(1);
             let is_urgent = self.is_asked.load(Relaxed) || engine.is_crowded() || engine.node().has_sleepers();
-            if staging.has_hint(round) {
-                staging.first_lines(round).for_each(Line::prefetch_to_read);
-            } else if !(is_urgent || polls.is_multiple_of(between_looks)) {
+            if !(staging.take_hint(round) || is_urgent || polls.is_multiple_of(between_looks)) {
                 return None;
             }
-            for range in std::mem::take(&mut awaited) {
-                let mut start = range.start;
-                while start < range.end {
-                    let is_here = staging.has(round, start);
-                    let end =
-                        (start + 1..range.end).find(|&index| staging.has(round, index) != is_here).unwrap_or(range.end);
-                    if !is_here {
-                        awaited.push(start..end);
-                    } else if let bytes = self.fitting(sender.partitions.bytes(start..end))
-                        && !bytes.is_empty()
-                    {
-                        staging.get(round, &self.buffer, bytes.clone());
+            for mut range in std::mem::take(&mut awaited) {
+                while !range.is_empty() {
+                    let (count, are_here) = staging.first_run(round, range.clone());
+                    let run = range.start..range.start + count;
+                    range.start = run.end;
+                    stage = stage.or_else(|| are_here.then(|| staging.chosen_stage(round)).flatten());
+                    let Some(stage) = stage.filter(|_| are_here) else {
+                        awaited.push(run);
+                        continue;
+                    };
+                    let bytes = self.fitting(sender.partitions.bytes(run));
+                    if !bytes.is_empty() {
+                        staging.get(stage, &self.buffer, bytes.clone());
                         self.credit(bytes, sender);
                     }
-                    start = end;
                 }
             }
             awaited.is_empty().then_some(())
         })
         .await;
+        if let Some(pallet) = stage.and_then(Stage::pallet) {
+            let _lane = engine.enter(sender.context.lane());
+            staging.pallets.keep(pallet);
+        }
         staging.finish(round);
         self.engine.wake_one(sender.process);
     }

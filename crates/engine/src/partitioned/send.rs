@@ -1,7 +1,7 @@
 //! The sending side of a partitioned transfer.
 
-use super::staging::Staging;
-use super::{Greeting, LIST_TAG, Partitions, buffer_over, lock, round_tag, until};
+use super::staging::{CurrentStage, Staging};
+use super::{Greeting, LIST_TAG, Partitions, buffer_over, lock, pallets, round_tag, until};
 use crate::{Context, Engine, Envelope, Mode, Process, Request, SharedBlock};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -26,6 +26,7 @@ struct Shared {
     to: Option<Process>,
     context: Context,
     staging: Option<(Staging, SharedBlock)>,
+    stage: CurrentStage,
     publisher: Publisher,
     round: AtomicU32,
     is_active: AtomicBool,
@@ -61,17 +62,21 @@ impl PartitionedSend {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let (count, bytes) = (partitions.count(), partitions.total());
         assert_eq!(bytes, buffer.len(), "partitions cover their buffer");
-        let footprint = Staging::footprint(count, bytes).filter(|_| to.is_some_and(|to| engine.shares_memory_with(to)));
+        let pallets = to.and_then(|to| pallets(engine, to, envelope.context));
+        let footprint = pallets.and(Staging::footprint(count, bytes));
         let block = footprint.map(|footprint| engine.allocate_shared(footprint)).transpose()?;
         // SAFETY: the block is zeroed, has the footprint, and is kept beside it.
-        let staging = block.map(|block| (unsafe { Staging::at(block.pointer(), count, bytes) }, block));
+        let staging = block
+            .zip(pallets)
+            .map(|(block, pallets)| (unsafe { Staging::at(block.pointer(), count, bytes, pallets) }, block));
         let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
         let me = engine.me().identity();
         let context = envelope.context.private(me.job ^ u64::from(me.rank), MADE.fetch_add(1, Relaxed));
         let (queue, ranges) = channel();
         let pump = Pump { queue: ranges, held: Vec::new(), sends: Vec::new(), blocked: None, error: None };
         let marked = (0..count).map(|_| AtomicU32::new(0)).collect();
-        let ((publisher, round, is_active, stages_at_once, queued), pump) = (Default::default(), Mutex::new(pump));
+        let ((stage, publisher, round, is_active, stages_at_once, queued), pump) =
+            (Default::default(), Mutex::new(pump));
         let shared = Arc::new(Shared {
             engine,
             buffer,
@@ -79,6 +84,7 @@ impl PartitionedSend {
             to,
             context,
             staging,
+            stage,
             publisher,
             round,
             is_active,
@@ -102,6 +108,10 @@ impl PartitionedSend {
         shared.round.store(round, Relaxed);
         if !shared.stages_at_once.load(Relaxed) {
             shared.prepare(round);
+        }
+        if let Some(((staging, _), to)) = shared.staging.as_ref().zip(shared.to) {
+            let pallet = shared.engine.enter(shared.context.lane()).protocol.lend_pallet(to, shared.buffer.len());
+            shared.stage.set(staging.stage(round, pallet).expect("a pallet that is here has a known place"));
         }
         shared.is_active.store(true, Release);
         self.0.engine.spawn(self.0.context, async move {
@@ -129,9 +139,7 @@ impl PartitionedSend {
             return Ok(());
         }
         match &shared.staging {
-            Some((staging, _)) if shared.stages_at_once.load(Relaxed) => {
-                shared.stage(staging, round, partitions.clone())
-            }
+            Some((staging, _)) if shared.stages_at_once.load(Relaxed) => shared.stage(staging, partitions.clone()),
             _ => shared.enqueue(partitions.clone()),
         }
         // The round, and with it the request, may end as soon as the last mark is stored.
@@ -189,21 +197,19 @@ impl Shared {
     /// Takes back the staging area for `round`, if it is free. Between rounds, no one waits for that.
     fn prepare(&self, round: u32) {
         let free = self.staging.as_ref().filter(|(staging, _)| staging.lead(round) <= 2);
-        free.inspect(|(staging, _)| staging.first_lines(round).for_each(Line::prefetch_to_write));
+        if let Some((staging, _)) = free {
+            let had_no_pallet = self.stage.get().pallet().is_none();
+            staging.first_lines(staging.own_stage(round), had_no_pallet).for_each(Line::prefetch_to_write);
+        }
         self.stages_at_once.store(free.is_some(), Relaxed);
     }
 
     #[inline(always)]
-    fn stage(&self, staging: &Staging, round: u32, partitions: Range<usize>) {
-        staging.put(
-            &self.publisher,
-            round,
-            partitions.clone(),
-            &self.buffer,
-            self.partitions.bytes(partitions.clone()),
-        );
+    fn stage(&self, staging: &Staging, partitions: Range<usize>) {
+        let (stage, bytes) = (self.stage.get(), self.partitions.bytes(partitions.clone()));
+        staging.put(&self.publisher, stage, partitions.clone(), &self.buffer, bytes);
         if partitions.end == self.partitions.count() {
-            staging.give_hint(round);
+            staging.give_hint(stage);
         }
     }
 
@@ -231,7 +237,7 @@ impl Shared {
             let bytes = self.partitions.bytes(partitions.clone());
             match (&self.staging, self.to) {
                 (Some((staging, _)), Some(to)) => {
-                    self.stage(staging, round, partitions);
+                    self.stage(staging, partitions);
                     self.engine.wake_one(to);
                 }
                 (None, Some(to)) if !bytes.is_empty() => {

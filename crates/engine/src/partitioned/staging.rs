@@ -1,14 +1,15 @@
 //! Shared memory through which a short partitioned stream passes with no lock and no atomic read-modify-write.
 //!
-//! Odd and even rounds each have a stamp for every partition, and room for the stream. The sender may therefore run
-//! two rounds ahead of the last that the receiver has finished. A receiver that watched the stamps would take their
-//! line from the sender after every partition, so it mostly watches a hint that the last one has come.
+//! Odd and even rounds each have a stamp for every partition, and room for the stream, which serves when the sender
+//! holds no pallet. The sender may therefore run two rounds ahead of the last that the receiver has finished. A
+//! receiver that watched the stamps would take their line from the sender after every partition, so it mostly watches
+//! a hint that the last one has come.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicU64};
 use tutti_datatype::{Buffer, Publisher};
-use tutti_transport::Line;
+use tutti_transport::{Line, Pallet, Pallets};
 
 const MOST_BYTES: usize = 512 << 10;
 /// The receiver looks through the stamps at each poll.
@@ -16,12 +17,15 @@ const MOST_PARTITIONS: usize = 4096;
 /// Longer copies keep the processor's own prefetcher busy.
 const PREFETCHED: usize = 4 << 10;
 const APART: usize = 128;
+/// The name of the round's pallet comes before its stamps.
+const LABEL: usize = size_of::<u32>();
 
 #[derive(Clone, Copy)]
 pub(super) struct Staging {
     start: *mut u8,
     stamps: usize,
     bytes: usize,
+    pub pallets: &'static Pallets,
 }
 
 // SAFETY: the stamps and the count of finished rounds order all accesses.
@@ -29,17 +33,30 @@ unsafe impl Send for Staging {}
 // SAFETY: as above.
 unsafe impl Sync for Staging {}
 
+/// Where one round's stamps and stream lie.
+#[derive(Clone, Copy)]
+pub(super) struct Stage {
+    round: u32,
+    half: *mut u8,
+    stream: *mut u8,
+    pallet: Option<Pallet>,
+}
+
+// SAFETY: as for `Staging`.
+unsafe impl Send for Stage {}
+
 impl Staging {
     /// The memory that such a stream needs, if it is short enough.
     pub(super) fn footprint(partitions: usize, bytes: usize) -> Option<usize> {
-        let half = || partitions.next_multiple_of(APART) + bytes.next_multiple_of(APART);
+        let half = || (LABEL + partitions).next_multiple_of(APART) + bytes.next_multiple_of(APART);
         (partitions <= MOST_PARTITIONS && bytes <= MOST_BYTES).then(|| 2 * APART + 2 * half())
     }
 
     /// # Safety
-    /// `start` has the footprint, began as zeros, and stays valid while this is used.
-    pub(super) unsafe fn at(start: *mut u8, partitions: usize, bytes: usize) -> Self {
-        Self { start, stamps: partitions.next_multiple_of(APART), bytes: bytes.next_multiple_of(APART) }
+    /// `start` has the footprint, began as zeros, and stays valid while this and its stages are used.
+    pub(super) unsafe fn at(start: *mut u8, partitions: usize, bytes: usize, pallets: &'static Pallets) -> Self {
+        let stamps = (LABEL + partitions).next_multiple_of(APART);
+        Self { start, stamps, bytes: bytes.next_multiple_of(APART), pallets }
     }
 
     fn finished(&self) -> &AtomicU32 {
@@ -57,64 +74,131 @@ impl Staging {
     }
 
     #[inline]
-    fn hint(&self) -> &AtomicU32 {
+    fn hint(&self) -> &AtomicU64 {
         // SAFETY: the hint follows the count, on a line of its own.
-        unsafe { AtomicU32::from_ptr(self.start.add(APART).cast()) }
+        unsafe { AtomicU64::from_ptr(self.start.add(APART).cast()) }
     }
 
     /// Says that the round has probably all its partitions.
     #[inline]
-    pub(super) fn give_hint(&self, round: u32) {
-        self.hint().store(round, Release);
+    pub(super) fn give_hint(&self, stage: Stage) {
+        self.hint().store(u64::from(stage.label()) << 32 | u64::from(stage.round), Release);
     }
 
-    pub(super) fn has_hint(&self, round: u32) -> bool {
-        self.hint().load(Acquire).wrapping_sub(round) < 2
+    /// Whether the round has probably all its partitions, which then start to travel.
+    pub(super) fn take_hint(&self, round: u32) -> bool {
+        let hint = self.hint().load(Acquire);
+        if let Some(stage) = self.stage(round, Pallet::from_bits((hint >> 32) as u32)).filter(|_| hint as u32 == round)
+        {
+            self.first_lines(stage, true).for_each(Line::prefetch_to_read);
+        }
+        (hint as u32).wrapping_sub(round) < 2
     }
 
-    /// The lines of a round that are worth fetching ahead.
-    pub(super) fn first_lines(&self, round: u32) -> impl Iterator<Item = Line> {
-        (0..PREFETCHED.min(self.stamps + self.bytes))
-            .step_by(64)
-            .map(move |offset| Line::at(self.half(round).wrapping_add(offset)))
+    /// The first lines of a round's stamps, and if asked, of its stream.
+    pub(super) fn first_lines(&self, stage: Stage, with_stream: bool) -> impl Iterator<Item = Line> {
+        let lines = |start: *mut u8, bytes: usize| {
+            (0..bytes.min(PREFETCHED).div_ceil(64)).map(move |line| Line::at(start.wrapping_add(64 * line)))
+        };
+        lines(stage.half, self.stamps).chain(lines(stage.stream, if with_stream { self.bytes } else { 0 }))
+    }
+
+    /// The stage of a round that has no pallet.
+    #[inline]
+    pub(super) fn own_stage(&self, round: u32) -> Stage {
+        let half = self.start.wrapping_add(2 * APART + (round as usize % 2) * (self.stamps + self.bytes));
+        Stage { round, half, stream: half.wrapping_add(self.stamps), pallet: None }
+    }
+
+    /// The stage of a round, once this process knows where its pallet lies.
+    #[inline]
+    pub(super) fn stage(&self, round: u32, pallet: Option<Pallet>) -> Option<Stage> {
+        let own = self.own_stage(round);
+        Some(Stage { stream: pallet.map_or(Some(own.stream), |pallet| self.pallets.address(pallet))?, pallet, ..own })
+    }
+
+    /// The stage that the sender has chosen for a round, of which a partition has come.
+    pub(super) fn chosen_stage(&self, round: u32) -> Option<Stage> {
+        self.stage(round, Pallet::from_bits(self.own_stage(round).label_place().load(Relaxed)))
     }
 
     #[inline]
-    fn half(&self, round: u32) -> *mut u8 {
-        self.start.wrapping_add(2 * APART + (round as usize % 2) * (self.stamps + self.bytes))
+    fn stamps(&self, stage: Stage) -> &[AtomicU8] {
+        // SAFETY: each half starts with its label and its stamps.
+        unsafe { std::slice::from_raw_parts(stage.half.add(LABEL).cast(), self.stamps - LABEL) }
     }
 
-    #[inline]
-    fn stamps(&self, round: u32) -> &[AtomicU8] {
-        // SAFETY: each half starts with its stamps.
-        unsafe { std::slice::from_raw_parts(self.half(round).cast(), self.stamps) }
-    }
-
-    /// Copies in the `bytes` of `partitions`. The lead must be at most 2.
+    /// Copies in the `bytes` of `partitions`. The lead must be at most 2, and a pallet must hold the stream.
     #[inline(always)]
     pub(super) fn put(
         &self,
         publisher: &Publisher,
-        round: u32,
+        stage: Stage,
         partitions: Range<usize>,
         buffer: &Buffer,
         bytes: Range<usize>,
     ) {
-        assert!(bytes.start <= bytes.end && bytes.end <= self.bytes.min(buffer.len()));
+        assert!(bytes.start <= bytes.end && bytes.end <= buffer.len());
+        let (to, length) = (stage.stream.wrapping_add(bytes.start), bytes.end - bytes.start);
         // SAFETY: the range lies in both, and the receiver leaves it alone until the stamp.
-        unsafe { publisher.pack(buffer, bytes.start, self.half(round).add(self.stamps + bytes.start), bytes.len()) };
-        self.stamps(round)[partitions].iter().for_each(|stamp| stamp.store(round as u8, Release));
+        unsafe { publisher.pack_over(buffer, bytes.start, to, length, stage.pallet.is_some()) };
+        stage.label_place().store(stage.label(), Relaxed);
+        self.stamps(stage)[partitions].iter().for_each(|stamp| stamp.store(stage.round as u8, Release));
+    }
+
+    /// How many of `partitions`, from the first on, are all here or all missing, and which of the two.
+    #[inline]
+    pub(super) fn first_run(&self, round: u32, partitions: Range<usize>) -> (usize, bool) {
+        let mut are_here =
+            self.stamps(self.own_stage(round))[partitions].iter().map(|stamp| stamp.load(Acquire) == round as u8);
+        are_here.next().map_or((0, false), |first| (1 + are_here.take_while(|&next| next == first).count(), first))
+    }
+
+    /// Copies out the `bytes` of partitions that are here.
+    pub(super) fn get(&self, stage: Stage, buffer: &Buffer, bytes: Range<usize>) {
+        assert!(bytes.start <= bytes.end && bytes.end <= self.bytes.min(buffer.len()));
+        // SAFETY: the range lies in both, and the sender leaves it alone until the round is finished.
+        unsafe { buffer.unpack(bytes.start, stage.stream.add(bytes.start), bytes.len()) };
+    }
+}
+
+impl Stage {
+    pub(super) fn pallet(self) -> Option<Pallet> {
+        self.pallet
     }
 
     #[inline]
-    pub(super) fn has(&self, round: u32, partition: usize) -> bool {
-        self.stamps(round)[partition].load(Acquire) == round as u8
+    fn label(self) -> u32 {
+        self.pallet.map_or(0, Pallet::to_bits)
     }
 
-    /// Copies out the `bytes` of partitions that it has.
-    pub(super) fn get(&self, round: u32, buffer: &Buffer, bytes: Range<usize>) {
-        assert!(bytes.start <= bytes.end && bytes.end <= self.bytes.min(buffer.len()));
-        // SAFETY: the range lies in both, and the sender leaves it alone until the round is finished.
-        unsafe { buffer.unpack(bytes.start, self.half(round).add(self.stamps + bytes.start), bytes.len()) };
+    #[inline]
+    fn label_place(&self) -> &AtomicU32 {
+        // SAFETY: each half starts with its label.
+        unsafe { AtomicU32::from_ptr(self.half.cast()) }
+    }
+}
+
+/// The stage of the round under way, which one thread sets before others read it.
+#[derive(Default)]
+pub(super) struct CurrentStage {
+    round: AtomicU32,
+    half: AtomicPtr<u8>,
+    stream: AtomicPtr<u8>,
+    label: AtomicU32,
+}
+
+impl CurrentStage {
+    pub(super) fn set(&self, stage: Stage) {
+        self.round.store(stage.round, Relaxed);
+        self.half.store(stage.half, Relaxed);
+        self.stream.store(stage.stream, Relaxed);
+        self.label.store(stage.label(), Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self) -> Stage {
+        let (round, pallet) = (self.round.load(Relaxed), Pallet::from_bits(self.label.load(Relaxed)));
+        Stage { round, half: self.half.load(Relaxed), stream: self.stream.load(Relaxed), pallet }
     }
 }

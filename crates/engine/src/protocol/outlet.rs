@@ -40,10 +40,13 @@ impl Outlet {
 
     /// Whether a message should leave without waiting for its match. Beyond the limit, it must fit in a wide ring
     /// now, since the receiver could not fetch the rest alone, and must not be one that a single copy would move.
-    pub(super) fn is_eager(&mut self, length: usize, is_mapped: impl FnOnce() -> bool) -> bool {
-        match &mut self.link {
+    pub(super) fn is_eager(&mut self, buffer: &Buffer, is_mapped: impl FnOnce(*mut u8) -> bool) -> bool {
+        let length = buffer.len();
+        match (&mut self.link, buffer.contiguous()) {
             _ if length <= EAGER_LIMIT => true,
-            Link::Memory(link) => length <= 2 * link.longest_payload() && link.has_room(length) && !is_mapped(),
+            (Link::Memory(link), Some(start)) => {
+                length <= 2 * link.longest_payload() && link.has_room(length) && !is_mapped(start)
+            }
             _ => false,
         }
     }
@@ -59,7 +62,7 @@ impl Outlet {
         let wanted = match self.link {
             Link::Memory(_) => {
                 // Gathering is slower than copying, and so gains more from the overlap.
-                let pieces = if buffer.contiguous().is_some() && buffer.len() <= EAGER_LIMIT { 4 } else { 12 };
+                let pieces = if buffer.contiguous().is_some() && buffer.len() <= EAGER_LIMIT { 2 } else { 7 };
                 let least = if buffer.contiguous().is_some() { 8 << 10 } else { 4 << 10 };
                 (buffer.len() / pieces).next_multiple_of(4 << 10).clamp(least, 64 << 10)
             }
@@ -76,9 +79,9 @@ impl Outlet {
         // SAFETY: the piece lies in the buffer, which its send keeps, and the link gives room for `length` bytes.
         unsafe {
             match (&mut self.link, buffer.contiguous()) {
-                (Link::Memory(link), _) => {
-                    link.post(header, details, length, |room| self.publisher.pack(buffer, start, room, length))
-                }
+                (Link::Memory(link), _) => link.post(header, details, length, |room, is_pallet| {
+                    self.publisher.pack_over(buffer, start, room, length, is_pallet)
+                }),
                 (Link::Socket(link), Some(first)) => link.post_borrowed(
                     header,
                     details,
@@ -111,6 +114,6 @@ impl Outlet {
 fn post_whole(link: &mut MemoryLink, publisher: &Publisher, key: Key, buffer: Buffer) -> bool {
     let header = Header { kind: wire::WHOLE, words: key.words() };
     // SAFETY: the link gives room for the whole buffer.
-    let fill = |room| unsafe { publisher.pack(&buffer, 0, room, buffer.len()) };
+    let fill = |room, is_pallet| unsafe { publisher.pack_over(&buffer, 0, room, buffer.len(), is_pallet) };
     !link.neighbour().is_congested() && link.post(header, [0; 4], buffer.len(), fill)
 }

@@ -10,7 +10,7 @@ use crate::matching::Key;
 use crate::{Mode, Process, Request, SharedAddress, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
-use tutti_transport::{Frame, Header, Line, Link, SHORT_PAYLOAD};
+use tutti_transport::{Frame, Header, Line, Link, Pallet, SHORT_PAYLOAD};
 
 impl Protocol {
     /// Sends a short message, if it can leave at once.
@@ -21,10 +21,18 @@ impl Protocol {
     }
 
     #[inline(always)]
-    pub(crate) fn next_line_to(&mut self, process: Process) -> Option<Line> {
+    pub(crate) fn next_lines_to(&mut self, process: Process, length: usize) -> Option<[Line; 2]> {
         match &self.peers.known(process)?.outlet.link {
-            Link::Memory(link) => link.next_line(),
+            Link::Memory(link) => link.next_lines(length),
             Link::Socket(_) | Link::Fabric(_) => None,
+        }
+    }
+
+    /// A pallet for `length` bytes that a neighbour will read outside any frame.
+    pub(crate) fn lend_pallet(&mut self, to: Process, length: usize) -> Option<Pallet> {
+        match &mut self.peers.known(to)?.outlet.link {
+            Link::Memory(link) => link.lend_pallet(length),
+            _ => None,
         }
     }
 
@@ -83,13 +91,11 @@ impl Protocol {
         let Slot { key, buffer, transfer, .. } = &mut self.slots[index];
         let length = buffer.len();
         let (is_whole, is_congested) = (outlet.prepare_for(length), length > SHORT_PAYLOAD && outlet.is_congested());
-        // Memory that is not plain host memory has its own ways to avoid copies.
-        let is_mapped =
-            || buffer.contiguous().is_none_or(|start| self.node.own().shared_address_of(start, length).is_some());
+        let is_mapped = |start: *mut u8| self.node.own().shared_address_of(start, length).is_some();
         let header = match transfer.phase {
             Phase::Eager => wire::about(wire::MORE, 0, 0),
             Phase::Queued
-                if !is_congested && outlet.is_eager(length, is_mapped) && (is_whole || !buffer.is_on_device()) =>
+                if !is_congested && outlet.is_eager(buffer, is_mapped) && (is_whole || !buffer.is_on_device()) =>
             {
                 Header { kind: if is_whole { wire::WHOLE } else { wire::FIRST }, words: key.words() }
             }

@@ -1,8 +1,10 @@
 //! A queue of frames in shared memory, with one reader and either one writer (a ring) or many (an inbox).
 //!
 //! Headers go round an array of cache lines, and payloads round an array of bytes beside it. A header's line holds
-//! the stamp that publishes it, so a short frame costs one transfer of one line. Zeroed memory is an empty channel.
+//! the stamp that publishes it, so a short frame costs one transfer of one line. A ring's payload may also lie on one
+//! of the pair's [`Pallets`]. Zeroed memory is an empty channel.
 
+use super::pallets::{Pallet, Pallets, WATCHED_PAYLOAD};
 use crate::Line;
 use crate::frame::{Frame, Header, SHORT_PAYLOAD};
 use crate::sync::{AtomicU32, AtomicU64, Plain};
@@ -31,7 +33,7 @@ pub(crate) struct Apart<T>(pub T);
 #[repr(C, align(64))]
 struct Cell {
     stamp: AtomicU64,
-    /// The header's two words, then a short payload, or else four details and where the payload ends.
+    /// The header's two words, then a short payload, or else four details, where the channel's bytes end, and a pallet.
     body: Plain<[u64; 7]>,
 }
 
@@ -144,17 +146,19 @@ pub(crate) struct Writer {
     credit: Position,
     sender: u32,
     exclusive: bool,
+    pallets: Option<&'static Pallets>,
 }
 
 impl Writer {
     /// A ring's only writer.
-    pub(crate) fn exclusive(channel: Channel, window: u32, sender: u32) -> Self {
-        Self { channel, window, position: Position::default(), credit: Position::default(), sender, exclusive: true }
+    pub(crate) fn exclusive(channel: Channel, window: u32, sender: u32, pallets: Option<&'static Pallets>) -> Self {
+        let (position, credit) = Default::default();
+        Self { channel, window, position, credit, sender, exclusive: true, pallets }
     }
 
     /// One of an inbox's writers.
     pub(crate) fn shared(channel: Channel, sender: u32) -> Self {
-        Self { exclusive: false, ..Self::exclusive(channel, channel.capacity, sender) }
+        Self { exclusive: false, ..Self::exclusive(channel, channel.capacity, sender, None) }
     }
 
     #[inline(always)]
@@ -166,10 +170,13 @@ impl Writer {
         self.window
     }
 
-    /// Where a ring's next header will go.
+    /// Where a ring's next header will go, and where a payload of `length` bytes will start if it is a watched one.
     #[inline(always)]
-    pub(crate) fn next_line(&self) -> Option<Line> {
-        self.exclusive.then_some(self.channel.cell_line(self.position, 0))
+    pub(crate) fn next_lines(&self, length: usize) -> Option<[Line; 2]> {
+        let header = self.channel.cell_line(self.position, 0);
+        let payload = Line::at(self.channel.payload(self.position.bytes, 0));
+        self.exclusive
+            .then_some([header, if (SHORT_PAYLOAD + 1..=WATCHED_PAYLOAD).contains(&length) { payload } else { header }])
     }
 
     /// Puts the whole capacity to use.
@@ -266,18 +273,24 @@ impl Writer {
     }
 
     /// Posts a frame with up to a quarter of the window as payload, if there is room.
+    /// `fill` also learns whether it writes to a pallet.
     #[inline(always)]
     pub(crate) fn post(
         &mut self,
         header: Header,
         details: [u64; 4],
         length: usize,
-        fill: impl FnOnce(*mut u8),
+        fill: impl FnOnce(*mut u8, bool),
     ) -> bool {
-        let Some(place) = self.reserve(whole_lines(length)) else { return false };
-        fill(self.channel.payload(place.bytes, length));
-        let [first, second, third, fourth] = details;
-        let words = [first, second, third, fourth, place.bytes.into()];
+        let pallet = self.pallets.and_then(|pallets| Some((pallets, pallets.take(length)?)));
+        let Some(place) = self.reserve(if pallet.is_some() { 0 } else { whole_lines(length) }) else {
+            pallet.inspect(|&(pallets, pallet)| pallets.keep(pallet));
+            return false;
+        };
+        let held = pallet.and_then(|(pallets, pallet)| pallets.address(pallet));
+        fill(held.unwrap_or_else(|| self.channel.payload(place.bytes, length)), held.is_some());
+        let ([first, second, third, fourth], pallet) = (details, pallet.map_or(0, |(_, pallet)| pallet.to_bits()));
+        let words = [first, second, third, fourth, u64::from(place.bytes) | u64::from(pallet) << 32];
         // SAFETY: `publish` passes the last five words of our cell.
         self.publish(place, header, 0, length, |rest| unsafe { rest.write(words) });
         true
@@ -289,11 +302,12 @@ pub(crate) struct Reader {
     channel: Channel,
     position: Position,
     credited: Position,
+    pallets: Option<&'static Pallets>,
 }
 
 impl Reader {
-    pub(crate) fn new(channel: Channel) -> Self {
-        Self { channel, position: Position::default(), credited: Position::default() }
+    pub(crate) fn new(channel: Channel, pallets: Option<&'static Pallets>) -> Self {
+        Self { channel, position: Position::default(), credited: Position::default(), pallets }
     }
 
     #[inline(always)]
@@ -323,16 +337,20 @@ impl Reader {
         }
         let body = cell.body.for_reading();
         // SAFETY: the stamp published the cell, which stays as it is until we return its credit.
-        let (words, end) = unsafe { ([(*body)[0], (*body)[1]], (*body)[6] as u32) };
+        let (words, end) = unsafe { ([(*body)[0], (*body)[1]], (*body)[6]) };
         let rest = body.cast::<u64>().wrapping_add(2);
         let length = (stamp as u32 >> 8) as usize;
-        let (payload, bytes) = match stamp & SHORT {
-            0 => (self.channel.payload(end, length).cast_const(), end),
-            _ => (rest.cast(), self.position.bytes),
+        let (payload, bytes, pallet) = if stamp & SHORT == 0 {
+            let pallet = self.pallets.zip(Pallet::from_bits((end >> 32) as u32));
+            let held = pallet.and_then(|(pallets, pallet)| pallets.address(pallet));
+            (held.unwrap_or_else(|| self.channel.payload(end as u32, length)).cast_const(), end as u32, pallet)
+        } else {
+            (rest.cast(), self.position.bytes, None)
         };
         let header = Header { kind: stamp as u8 >> 2, words };
         let from = (stamp >> 32) as usize;
         let result = look(Frame { header, from, details: rest.cast(), payload, length, lent: PhantomData })?;
+        pallet.inspect(|&(pallets, pallet)| pallets.keep(pallet));
         self.position = Position::new(self.position.cells.wrapping_add(1), bytes);
         let owed = self.position.since(self.credited);
         if (owed.cells >= CREDIT_BATCH.cells || owed.bytes >= CREDIT_BATCH.bytes) && self.return_credit() {

@@ -2,6 +2,7 @@
 
 use crate::frame::Header;
 use crate::shared_memory::channel::{Channel, Writer};
+use crate::shared_memory::pallets::{self, Pallet, Pallets};
 use crate::{Neighbour, Node, SharedBlock};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,6 +11,9 @@ use std::time::{Duration, Instant};
 pub(crate) const RING_OPENED: u8 = 0;
 /// Larger than a core's own cache, so that the writer finds its lines already gone from the reader's.
 pub(crate) const RING_BYTES: u32 = 1 << 20;
+/// A ring's block has its writer's store of pallets here, after the channel.
+pub(crate) const STORE_OFFSET: usize = Channel::footprint(RING_BYTES);
+pub(crate) const RING_BLOCK: usize = STORE_OFFSET + pallets::STORE_BYTES;
 /// What a ring uses until it carries large messages.
 const NARROW_WINDOW: u32 = 64 << 10;
 /// A link is busy when it earns this many points within `BUSY_PERIOD`: one for each frame and each 8 KiB.
@@ -24,12 +28,14 @@ pub struct MemoryLink {
     points: usize,
     counting_since: Instant,
     ring: Option<SharedBlock>,
+    peer: usize,
+    lane: usize,
 }
 
 impl MemoryLink {
-    pub(crate) fn new(node: &'static Node, neighbour: Arc<Neighbour>, lane: usize) -> Self {
+    pub(crate) fn new(node: &'static Node, neighbour: Arc<Neighbour>, peer: usize, lane: usize) -> Self {
         let writer = Writer::shared(neighbour.inbox(lane), node.own_peer() as u32);
-        Self { writer, neighbour, node, points: 0, counting_since: Instant::now(), ring: None }
+        Self { writer, neighbour, node, points: 0, counting_since: Instant::now(), ring: None, peer, lane }
     }
 
     /// The peer.
@@ -38,10 +44,10 @@ impl MemoryLink {
         &self.neighbour
     }
 
-    /// Where the next header will go, if that is known.
+    /// The first lines that the next frame will take if it has `length` bytes, if they are known.
     #[inline(always)]
-    pub fn next_line(&self) -> Option<crate::Line> {
-        self.writer.next_line()
+    pub fn next_lines(&self, length: usize) -> Option<[crate::Line; 2]> {
+        self.writer.next_lines(length)
     }
 
     /// The longest payload that [`MemoryLink::post`] takes. It is at least 16 KiB.
@@ -63,10 +69,10 @@ impl MemoryLink {
         self.writer.post_short(header, length, fill) && self.posted(0)
     }
 
-    /// Sends a frame with `length` bytes, which `fill` writes at an address aligned to 64.
-    /// False if there is no room now.
+    /// Sends a frame with `length` bytes, which `fill` writes at an address aligned to 64. It also learns whether
+    /// that memory is a pallet, and so likely to be in this core's cache. False if there is no room now.
     #[inline(always)]
-    pub fn post(&mut self, header: Header, details: [u64; 4], length: usize, fill: impl FnOnce(*mut u8)) -> bool {
+    pub fn post(&mut self, header: Header, details: [u64; 4], length: usize, fill: impl FnOnce(*mut u8, bool)) -> bool {
         debug_assert!(length <= self.longest_payload());
         self.writer.post(header, details, length, fill) && self.posted(length)
     }
@@ -83,9 +89,24 @@ impl MemoryLink {
     /// Says that much data is on its way, so that the link may take more memory.
     #[inline]
     pub fn expect_bulk(&mut self) {
-        if self.writer.window() == NARROW_WINDOW && self.node.admit_wide_ring() {
+        if self.writer.is_exclusive() && self.writer.window() == NARROW_WINDOW && self.node.admit_wide_ring() {
             self.writer.widen();
+            self.pallets().stock(self.node.own_peer(), self.peer, pallets::LARGE);
         }
+    }
+
+    fn pallets(&self) -> &'static Pallets {
+        self.neighbour.pallets(self.lane)
+    }
+
+    /// A pallet for `length` bytes that travel outside frames. Whoever reads it keeps it.
+    pub fn lend_pallet(&mut self, length: usize) -> Option<Pallet> {
+        if !self.writer.is_exclusive() {
+            self.count(length);
+        } else if length > pallets::LONGEST_SMALL {
+            self.expect_bulk();
+        }
+        self.pallets().take(length)
     }
 
     /// Asks the peer to wake this process when it makes room.
@@ -109,14 +130,17 @@ impl MemoryLink {
     #[cold]
     fn open_ring(&mut self) {
         if self.ring.is_none() {
-            self.ring = self.node.allocate(Channel::footprint(RING_BYTES)).ok();
+            self.ring = self.node.allocate(RING_BLOCK).ok();
             self.ring.iter_mut().for_each(SharedBlock::zero);
         }
         let Some(ring) = &self.ring else { return };
         if self.writer.post_short(Header { kind: RING_OPENED, words: [ring.address().to_bits(), 0] }, 0, |_| {}) {
             // SAFETY: the block is zeroed, page-aligned, large enough, and kept beside the writer.
             let channel = unsafe { Channel::at(ring.pointer(), RING_BYTES) };
-            self.writer = Writer::exclusive(channel, NARROW_WINDOW, self.node.own_peer() as u32);
+            let (own, pallets) = (self.node.own_peer(), self.pallets());
+            pallets.locate(own, self.peer, ring.pointer().wrapping_add(STORE_OFFSET));
+            pallets.stock(own, self.peer, pallets::SMALL);
+            self.writer = Writer::exclusive(channel, NARROW_WINDOW, own as u32, Some(pallets));
             self.node.wake(&self.neighbour);
         }
     }

@@ -9,6 +9,7 @@ mod heap;
 pub(crate) mod link;
 mod neighbour;
 mod node;
+pub(crate) mod pallets;
 mod segment;
 mod sleeper;
 
@@ -20,4 +21,5 @@ pub use heap::{SharedAddress, SharedBlock};
 pub use link::MemoryLink;
 pub use neighbour::Neighbour;
 pub use node::Node;
+pub use pallets::{Pallet, Pallets};
 pub use sleeper::Sleeper;

@@ -44,7 +44,7 @@ impl Model {
 
     fn post(&self, writer: &mut Writer, value: u64) -> bool {
         // SAFETY: the checker reports it if the protocol does not make this access exclusive.
-        let fill = |payload: *mut u8| unsafe { self.line(payload).for_writing().write(value) };
+        let fill = |payload: *mut u8, _| unsafe { self.line(payload).for_writing().write(value) };
         writer.post(Header { kind: 1, words: [value, 0] }, [0; 4], 8, fill)
     }
 
@@ -110,7 +110,7 @@ fn exchange(frames: &'static [u64], make_writer: fn(Channel, u32) -> Writer) {
             })
         };
         let writers: Vec<_> = (0..frames.len()).map(spawn).collect();
-        let (mut reader, mut next) = (Reader::new(model.channel), vec![0; frames.len()]);
+        let (mut reader, mut next) = (Reader::new(model.channel, None), vec![0; frames.len()]);
         let wake_writers = || processes[..frames.len()].iter().for_each(Process::wake);
         while next != frames {
             let (from, value) =
@@ -124,12 +124,12 @@ fn exchange(frames: &'static [u64], make_writer: fn(Channel, u32) -> Writer) {
 
 #[test]
 fn a_ring_keeps_order_and_loses_no_wake_up() {
-    exchange(&[5], |channel, sender| Writer::exclusive(channel, LINES as u32 * LINE, sender));
+    exchange(&[5], |channel, sender| Writer::exclusive(channel, LINES as u32 * LINE, sender, None));
 }
 
 #[test]
 fn a_narrow_ring_skips_its_unused_bytes() {
-    exchange(&[3], |channel, sender| Writer::exclusive(channel, LINE, sender));
+    exchange(&[3], |channel, sender| Writer::exclusive(channel, LINE, sender, None));
 }
 
 #[test]

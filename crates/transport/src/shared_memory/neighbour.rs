@@ -3,6 +3,7 @@
 use super::channel::Channel;
 use super::desk::{Desk, SLABS};
 use super::heap::SharedAddress;
+use super::pallets::Pallets;
 use super::segment::{Mapping, Segment};
 use crate::system_error;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -21,6 +22,8 @@ pub struct Neighbour {
     desk: &'static Desk,
     slabs: [OnceLock<Mapping>; SLABS],
     allows_single_copy: OnceLock<bool>,
+    /// By lane.
+    pallets: Box<[OnceLock<&'static Pallets>]>,
 }
 
 type CrossMemoryCall = unsafe extern "C" fn(i32, *const libc::iovec, u64, *const libc::iovec, u64, u64) -> isize;
@@ -36,7 +39,8 @@ impl Neighbour {
     pub(super) fn new(segment: Arc<Segment>, index: usize) -> Self {
         // SAFETY: the desk lies in the segment, which this struct keeps mapped, and is lent only along with it.
         let desk = unsafe { &*std::ptr::from_ref(segment.desk(index)) };
-        Self { segment, index, desk, slabs: Default::default(), allows_single_copy: OnceLock::new() }
+        let pallets = (0..segment.lanes).map(|_| OnceLock::new()).collect();
+        Self { segment, index, desk, slabs: Default::default(), allows_single_copy: OnceLock::new(), pallets }
     }
 
     #[inline(always)]
@@ -46,6 +50,11 @@ impl Neighbour {
 
     pub(crate) fn inbox(&self, lane: usize) -> Channel {
         self.segment.inbox(self.index, lane)
+    }
+
+    /// The pallets that this process shares with it on `lane`.
+    pub fn pallets(&self, lane: usize) -> &'static Pallets {
+        self.pallets[lane].get_or_init(|| Box::leak(Box::default()))
     }
 
     /// Whether it has room for one more ring, which the caller then holds.

@@ -61,6 +61,7 @@ pub(super) struct Segment {
     file: OwnedFd,
     fixed: Mapping,
     processes: usize,
+    pub(super) lanes: usize,
 }
 
 fn inboxes_start(processes: usize) -> usize {
@@ -88,7 +89,7 @@ impl Segment {
     }
 
     pub(super) fn open(file: OwnedFd, processes: usize, lanes: usize) -> Result<Self> {
-        Ok(Self { fixed: Mapping::new(&file, 0, fixed_length(processes, lanes))?, file, processes })
+        Ok(Self { fixed: Mapping::new(&file, 0, fixed_length(processes, lanes))?, file, processes, lanes })
     }
 
     pub(super) fn file(&self) -> BorrowedFd<'_> {
