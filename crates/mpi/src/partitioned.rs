@@ -115,7 +115,7 @@ impl<T: Element> PartitionedSend<T> {
     fn give_back_leaked(&mut self) {
         if std::mem::take(self.outstanding.get_mut()) > 0 {
             // The engine refuses those that are ready already.
-            (0..self.rounds.data.len()).for_each(|index| _ = self.inner.ready(index..index + 1));
+            (0..self.rounds.data.len()).for_each(|index| _ = self.inner.ready_one(index));
         }
     }
 }
@@ -164,7 +164,7 @@ impl<T: Element> Drop for Partition<'_, T> {
         self.send.outstanding.fetch_sub(1, Relaxed);
         self.send
             .inner
-            .ready(self.index..self.index + 1)
+            .ready_one(self.index)
             .expect("each partition of an active round is given back once");
     }
 }

@@ -111,7 +111,7 @@ pub unsafe fn data(argument: Argument, count: usize, datatype: impl ItemType) ->
 }
 
 /// `bytes` contiguous bytes at an address.
-#[inline]
+#[inline(always)]
 pub unsafe fn memory(argument: Argument, bytes: usize) -> Result<Buffer> {
     // SAFETY: the kind's contract.
     unsafe { Address(argument).buffer(bytes, &Datatype::BYTE) }

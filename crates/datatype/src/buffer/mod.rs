@@ -107,6 +107,7 @@ impl Buffer {
     ///
     /// # Safety
     /// As for [`Buffer::new`].
+    #[inline]
     pub unsafe fn with_layout(address: *mut u8, count: usize, layout: &Arc<Layout>) -> Result<Self> {
         // SAFETY: the caller's promise is passed on.
         let buffer = unsafe { Self::on_host(address, count, layout) }?;

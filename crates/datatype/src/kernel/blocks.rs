@@ -257,12 +257,17 @@ unsafe fn gather_tiny<C: Class, const TABLE: bool>(run: &mut Run) {
 /// Unpacks the front of a run of 4-byte blocks with one load for two, and takes it off.
 #[inline(always)]
 unsafe fn scatter_words<const TABLE: bool>(run: &mut Run) {
+    // Left to itself, the compiler makes each address from the last, and that chain is slower than the stores.
+    let strides: [usize; 8] = std::array::from_fn(|index| opaque((run.stride as usize).wrapping_mul(index)));
     while run.count >= 8 {
         for first in [0, 2, 4, 6] {
             // SAFETY: these are blocks of the run, which are 4 bytes long and packed with no gaps.
             unsafe {
                 let both = run.packed.add(4 * first).cast::<u64>().read_unaligned();
-                let [one, other] = run.two_places::<TABLE>(first);
+                let [one, other] = match TABLE {
+                    true => run.two_places::<true>(first),
+                    false => [first, first + 1].map(|index| run.memory.wrapping_add(strides[index])),
+                };
                 one.cast::<u32>().write_unaligned(both as u32);
                 other.cast::<u32>().write_unaligned((both >> 32) as u32);
             }

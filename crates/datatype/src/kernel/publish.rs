@@ -10,8 +10,6 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, fence};
 use std::time::{Duration, Instant};
 
-/// Shorter copies always go through the caches.
-const SHORTEST: usize = 1536;
 /// Scattered data is streamed by way of a temporary, which must stay in the core's own cache.
 const GATHERED: usize = 96 << 10;
 /// The bytes between measurements, which then cost about a hundredth of the copying.
@@ -43,6 +41,9 @@ unsafe fn time_to_own(place: *mut u8) -> Duration {
 }
 
 impl Publisher {
+    /// Shorter copies always go through the caches.
+    pub const SHORTEST: usize = 1536;
+
     /// Like [`copy_bytes`]. A release store afterwards publishes the bytes, whichever way they went.
     ///
     /// # Safety
@@ -51,7 +52,7 @@ impl Publisher {
     pub unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise is passed on.
         unsafe {
-            if bytes >= SHORTEST && self.streams(to, bytes) {
+            if bytes >= Self::SHORTEST && self.streams(to, bytes) {
                 stream(from, to, bytes)
             } else {
                 copy_bytes(from, to, bytes)
@@ -69,7 +70,7 @@ impl Publisher {
         unsafe {
             match buffer.contiguous() {
                 Some(start) => self.copy(start.wrapping_add(offset), to, bytes),
-                None if (SHORTEST..=GATHERED).contains(&bytes) && self.streams(to, bytes) => {
+                None if (Self::SHORTEST..=GATHERED).contains(&bytes) && self.streams(to, bytes) => {
                     let mut gathered = Vec::<u8>::with_capacity(bytes);
                     buffer.pack(offset, gathered.as_mut_ptr(), bytes);
                     stream(gathered.as_ptr(), to, bytes);
@@ -142,7 +143,7 @@ mod tests {
     fn both_ways_copy_exactly_the_bytes_asked_for() {
         let (source, publisher) = (Vec::from_iter((0..75_000).map(|at| (at % 251) as u8 + 1)), Publisher::default());
         for (shift, votes) in (0..130).flat_map(|shift| [(shift, 0), (shift, CONVICTION)]) {
-            let (mut target, bytes) = (vec![0; 75_200], [SHORTEST, 64 << 10][shift % 2] + 67 * shift);
+            let (mut target, bytes) = (vec![0; 75_200], [Publisher::SHORTEST, 64 << 10][shift % 2] + 67 * shift);
             publisher.far_votes.store(votes, Relaxed);
             // SAFETY: both vectors are long enough.
             unsafe { publisher.copy(source.as_ptr(), target.as_mut_ptr().add(shift), bytes) };

@@ -28,7 +28,7 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     /// A walk over `bytes` of `root`'s stream from `offset` on, or as many as there are.
-    #[inline]
+    #[inline(always)]
     pub fn new(form: &'a Form, root: Placed, mut offset: usize, bytes: usize) -> Self {
         let mut current = form.describe(root);
         let bytes_left = bytes.min(current.size.saturating_sub(offset));

@@ -141,7 +141,22 @@ impl Layout {
     ///
     /// # Safety
     /// Those bytes of the array, and `bytes` at `packed`, must be valid, apart, and writable on the target's side.
-    unsafe fn transfer<const PACK: bool>(&self, memory: *mut u8, offset: usize, mut packed: *mut u8, bytes: usize) {
+    unsafe fn transfer<const PACK: bool>(&self, memory: *mut u8, offset: usize, packed: *mut u8, bytes: usize) {
+        let (item, kernel) = (self.form.node(self.item.node), &self.kernels[self.item.node as usize]);
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            match kernel {
+                // The commonest transfer needs no cursor.
+                Some(kernel) if (offset, bytes) == (0, item.size) && item.count >= kernel.fewest_children() => {
+                    kernel.run::<PACK>(&self.form, memory.wrapping_offset(self.item.offset), 0..item.count, packed)
+                }
+                _ => self.walk::<PACK>(memory, offset, packed, bytes),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn walk<const PACK: bool>(&self, memory: *mut u8, offset: usize, mut packed: *mut u8, bytes: usize) {
         let mut cursor = Cursor::new(&self.form, self.array, offset, bytes);
         let least = |node: u32| self.kernels[node as usize].as_ref().map(Kernel::fewest_children);
         while let Some(step) = cursor.step(least) {

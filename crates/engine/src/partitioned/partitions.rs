@@ -34,6 +34,11 @@ impl Partitions {
         self.ends.as_deref()
     }
 
+    #[inline]
+    pub(super) fn even_length(&self) -> Option<usize> {
+        self.ends.is_none().then_some(self.length)
+    }
+
     /// How many there are.
     #[inline]
     pub fn count(&self) -> usize {

@@ -1,6 +1,6 @@
 //! The receiving side of a partitioned transfer.
 
-use super::staging::{Stage, Staging};
+use super::staging::{Hint, Staging};
 use super::{Greeting, LIST_TAG, Partitions, buffer_over, pallets, round_tag, until};
 use crate::{Context, Engine, Envelope, Pattern, Process, Request, SharedAddress, Status};
 use std::ops::Range;
@@ -208,12 +208,16 @@ impl Shared {
         until(|| {
             polls = polls.wrapping_add(1);
             let is_urgent = self.is_asked.load(Relaxed) || engine.is_crowded() || engine.node().has_sleepers();
-            if !(staging.take_hint(round) || is_urgent || polls.is_multiple_of(between_looks)) {
-                return None;
-            }
-            for mut range in std::mem::take(&mut awaited) {
+            let is_whole = match staging.take_hint(round) {
+                Hint::Whole(whole) => { stage = Some(whole); true }
+                Hint::None if !(is_urgent || polls.is_multiple_of(between_looks)) => return None,
+                _ => false,
+            };
+            let before = awaited.len();
+            for index in 0..before {
+                let mut range = awaited[index].clone();
                 while !range.is_empty() {
-                    let (count, are_here) = staging.first_run(round, range.clone());
+                    let (count, are_here) = if is_whole { (range.len(), true) } else { staging.first_run(round, range.clone()) };
                     let run = range.start..range.start + count;
                     range.start = run.end;
                     stage = stage.or_else(|| are_here.then(|| staging.chosen_stage(round)).flatten());
@@ -228,10 +232,11 @@ impl Shared {
                     }
                 }
             }
+            awaited.drain(..before);
             awaited.is_empty().then_some(())
         })
         .await;
-        if let Some(pallet) = stage.and_then(Stage::pallet) {
+        if let Some(pallet) = stage.and_then(|stage| stage.pallet) {
             let _lane = engine.enter(sender.context.lane());
             staging.pallets.keep(pallet);
         }

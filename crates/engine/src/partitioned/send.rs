@@ -1,15 +1,16 @@
 //! The sending side of a partitioned transfer.
 
-use super::staging::{CurrentStage, Staging};
+use super::staging::{Stage, Staging};
 use super::{Greeting, LIST_TAG, Partitions, buffer_over, lock, pallets, round_tag, until};
 use crate::{Context, Engine, Envelope, Mode, Process, Request, SharedBlock};
+use std::cell::UnsafeCell;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use tutti_base::{Error, Result, ensure};
-use tutti_datatype::{Buffer, Publisher};
+use tutti_datatype::{Buffer, Publisher, copy_bytes};
 use tutti_transport::Line;
 
 /// A longer range waits for its receive, and so goes straight into the receiver's buffer.
@@ -26,12 +27,16 @@ struct Shared {
     to: Option<Process>,
     context: Context,
     staging: Option<(Staging, SharedBlock)>,
-    stage: CurrentStage,
+    staged: CurrentRound,
     publisher: Publisher,
     round: AtomicU32,
     is_active: AtomicBool,
     /// Whether the staging area was free before this round started.
     stages_at_once: AtomicBool,
+    /// All partitions while a round is active in which each takes only a plain copy and a stamp; else 0.
+    plain_count: AtomicUsize,
+    /// How many of this round's first partitions have been staged, each after the one before.
+    in_order: AtomicUsize,
     /// The last round in which each partition was marked.
     marked: Box<[AtomicU32]>,
     /// Ranges for the pump. The thread that finds `queued` at 0 works it until it is 0 again.
@@ -39,6 +44,25 @@ struct Shared {
     queued: AtomicUsize,
     pump: Mutex<Pump>,
 }
+
+/// A round that goes through the staging area.
+#[derive(Clone, Copy)]
+struct StagedRound {
+    staging: Staging,
+    stage: Stage,
+    /// The first byte and the length of each partition, which count only in a plain round.
+    source: *const u8,
+    length: usize,
+}
+
+/// Set by the start of a round, and read only while it is active.
+#[derive(Default)]
+struct CurrentRound(UnsafeCell<Option<StagedRound>>);
+
+// SAFETY: `is_active` orders the accesses, and the request's maker vouches for the source.
+unsafe impl Sync for CurrentRound {}
+// SAFETY: as above.
+unsafe impl Send for CurrentRound {}
 
 struct Pump {
     queue: Receiver<Range<usize>>,
@@ -75,7 +99,7 @@ impl PartitionedSend {
         let (queue, ranges) = channel();
         let pump = Pump { queue: ranges, held: Vec::new(), sends: Vec::new(), blocked: None, error: None };
         let marked = (0..count).map(|_| AtomicU32::new(0)).collect();
-        let ((stage, publisher, round, is_active, stages_at_once, queued), pump) =
+        let ((staged, in_order, publisher, round, is_active, stages_at_once, plain_count, queued), pump) =
             (Default::default(), Mutex::new(pump));
         let shared = Arc::new(Shared {
             engine,
@@ -84,11 +108,13 @@ impl PartitionedSend {
             to,
             context,
             staging,
-            stage,
+            staged,
+            in_order,
             publisher,
             round,
             is_active,
             stages_at_once,
+            plain_count,
             marked,
             queue,
             queued,
@@ -109,21 +135,38 @@ impl PartitionedSend {
         if !shared.stages_at_once.load(Relaxed) {
             shared.prepare(round);
         }
-        if let Some(((staging, _), to)) = shared.staging.as_ref().zip(shared.to) {
-            let pallet = shared.engine.enter(shared.context.lane()).protocol.lend_pallet(to, shared.buffer.len());
-            shared.stage.set(staging.stage(round, pallet).expect("a pallet that is here has a known place"));
-        }
+        shared.choose_stage(round);
         shared.is_active.store(true, Release);
         self.0.engine.spawn(self.0.context, async move {
             let result = shared.finish_round(round).await;
+            shared.plain_count.store(0, Relaxed);
             shared.prepare(round.wrapping_add(1));
             shared.is_active.store(false, Release);
             result
         })
     }
 
-    /// Marks partitions ready, and sends them as far as the transport has room. It never waits for the receiver.
+    /// [`PartitionedSend::ready`] for one partition.
     #[inline(always)]
+    pub fn ready_one(&self, index: usize) -> Result<()> {
+        let shared = &*self.0;
+        if index < shared.plain_count.load(Acquire) {
+            // SAFETY: a plain round is a staged one, and has this partition.
+            let (staged, mark) = unsafe { (shared.staged().unwrap_unchecked(), shared.marked.get_unchecked(index)) };
+            if mark.load(Relaxed) != staged.stage.round {
+                let start = index * staged.length;
+                // SAFETY: the partition lies in the buffer and in the stage, which is free.
+                unsafe { copy_bytes(staged.source.add(start), staged.stage.stream.add(start), staged.length) };
+                shared.publish(staged, index..index + 1);
+                shared.mark(staged.stage.round, std::slice::from_ref(mark));
+                return Ok(());
+            }
+        }
+        self.partitions().check(index).and_then(|()| self.ready(index..index + 1))
+    }
+
+    /// Marks partitions ready, and sends them as far as the transport has room. It never waits for the receiver.
+    #[inline(never)]
     pub fn ready(&self, partitions: Range<usize>) -> Result<()> {
         let shared = &*self.0;
         ensure!(shared.is_active.load(Acquire), Request, "the partitioned send is not active; call MPI_Start first");
@@ -138,16 +181,11 @@ impl PartitionedSend {
         if partitions.is_empty() {
             return Ok(());
         }
-        match &shared.staging {
-            Some((staging, _)) if shared.stages_at_once.load(Relaxed) => shared.stage(staging, partitions.clone()),
+        match shared.staged() {
+            Some(staged) if shared.stages_at_once.load(Relaxed) => shared.stage(staged, partitions.clone()),
             _ => shared.enqueue(partitions.clone()),
         }
-        // The round, and with it the request, may end as soon as the last mark is stored.
-        let (engine, to) = (shared.engine, shared.to);
-        shared.marked[partitions].iter().for_each(|mark| mark.store(round, Release));
-        if engine.node().has_sleepers() {
-            to.into_iter().chain([engine.me()]).for_each(|process| engine.wake_one(process));
-        }
+        shared.mark(round, &shared.marked[partitions]);
         Ok(())
     }
 
@@ -198,18 +236,66 @@ impl Shared {
     fn prepare(&self, round: u32) {
         let free = self.staging.as_ref().filter(|(staging, _)| staging.lead(round) <= 2);
         if let Some((staging, _)) = free {
-            let had_no_pallet = self.stage.get().pallet().is_none();
-            staging.first_lines(staging.own_stage(round), had_no_pallet).for_each(Line::prefetch_to_write);
+            let had_no_pallet = self.staged().is_none_or(|staged| staged.stage.pallet.is_none());
+            staging.first_lines(round, had_no_pallet).for_each(Line::prefetch_to_write);
         }
         self.stages_at_once.store(free.is_some(), Relaxed);
     }
 
+    /// Part of the start of a round.
+    fn choose_stage(&self, round: u32) {
+        let Some(((staging, _), to)) = self.staging.as_ref().zip(self.to) else { return };
+        let pallet = self.engine.enter(self.context.lane()).protocol.lend_pallet(to, self.buffer.len());
+        let stage = staging.stage(round, pallet).expect("a pallet that is here has a known place");
+        let plain = self.buffer.contiguous().zip(self.partitions.even_length());
+        let (source, length) = plain.unwrap_or_default();
+        // SAFETY: no round is active, so nothing reads it.
+        unsafe { *self.staged.0.get() = Some(StagedRound { staging: *staging, stage, source, length }) };
+        self.in_order.store(0, Relaxed);
+        if plain.is_some() && self.stages_at_once.load(Relaxed) && (pallet.is_some() || length < Publisher::SHORTEST) {
+            self.plain_count.store(self.marked.len(), Release);
+        }
+    }
+
     #[inline(always)]
-    fn stage(&self, staging: &Staging, partitions: Range<usize>) {
-        let (stage, bytes) = (self.stage.get(), self.partitions.bytes(partitions.clone()));
-        staging.put(&self.publisher, stage, partitions.clone(), &self.buffer, bytes);
-        if partitions.end == self.partitions.count() {
-            staging.give_hint(stage);
+    fn staged(&self) -> Option<&StagedRound> {
+        // SAFETY: only the start of a round writes it, when no other call may be using the request.
+        unsafe { &*self.staged.0.get() }.as_ref()
+    }
+
+    /// The staging area must be free for this round, and the partitions must exist.
+    fn stage(&self, staged: &StagedRound, partitions: Range<usize>) {
+        let (Stage { stream, pallet, .. }, bytes) = (staged.stage, self.partitions.bytes(partitions.clone()));
+        // SAFETY: the range lies in the buffer and in the stage, which the receiver leaves alone until the stamp.
+        unsafe { self.publisher.pack_over(&self.buffer, bytes.start, stream.add(bytes.start), bytes.len(), pallet.is_some()) };
+        self.publish(staged, partitions);
+    }
+
+    #[inline(always)]
+    fn publish(&self, staged: &StagedRound, partitions: Range<usize>) {
+        // SAFETY: they have just been staged.
+        unsafe { staged.stage.stamp(partitions.clone()) };
+        // Only the thread that continues the order can find it so, and so no update is lost.
+        let is_in_order = self.in_order.load(Acquire) == partitions.start;
+        if is_in_order {
+            self.in_order.store(partitions.end, Release);
+        }
+        if partitions.end == self.marked.len() {
+            staged.staging.give_hint(staged.stage, is_in_order);
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&self, round: u32, marks: &[AtomicU32]) {
+        #[cold]
+        fn wake(engine: &Engine, to: Option<Process>) {
+            to.into_iter().chain([engine.me()]).for_each(|process| engine.wake_one(process));
+        }
+        // The round, and with it the request, may end as soon as the last mark is stored.
+        let (engine, to) = (self.engine, self.to);
+        marks.iter().for_each(|mark| mark.store(round, Release));
+        if engine.node().has_sleepers() {
+            wake(engine, to);
         }
     }
 
@@ -235,9 +321,9 @@ impl Shared {
         for run in pump.held.chunk_by(|before, after| before.end == after.start) {
             let partitions = run[0].start..run[run.len() - 1].end;
             let bytes = self.partitions.bytes(partitions.clone());
-            match (&self.staging, self.to) {
-                (Some((staging, _)), Some(to)) => {
-                    self.stage(staging, partitions);
+            match (self.staged(), self.to) {
+                (Some(staged), Some(to)) => {
+                    self.stage(staged, partitions);
                     self.engine.wake_one(to);
                 }
                 (None, Some(to)) if !bytes.is_empty() => {

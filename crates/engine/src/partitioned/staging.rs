@@ -7,8 +7,8 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicU64};
-use tutti_datatype::{Buffer, Publisher};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use tutti_datatype::Buffer;
 use tutti_transport::{Line, Pallet, Pallets};
 
 const MOST_BYTES: usize = 512 << 10;
@@ -36,14 +36,23 @@ unsafe impl Sync for Staging {}
 /// Where one round's stamps and stream lie.
 #[derive(Clone, Copy)]
 pub(super) struct Stage {
-    round: u32,
+    pub round: u32,
     half: *mut u8,
-    stream: *mut u8,
-    pallet: Option<Pallet>,
+    pub stream: *mut u8,
+    pub pallet: Option<Pallet>,
 }
 
 // SAFETY: as for `Staging`.
 unsafe impl Send for Stage {}
+// SAFETY: as above.
+unsafe impl Sync for Stage {}
+
+/// What the sender has said about whether a round has all its partitions.
+pub(super) enum Hint {
+    None,
+    Probably,
+    Whole(Stage),
+}
 
 impl Staging {
     /// The memory that such a stream needs, if it is short enough.
@@ -79,33 +88,31 @@ impl Staging {
         unsafe { AtomicU64::from_ptr(self.start.add(APART).cast()) }
     }
 
-    /// Says that the round has probably all its partitions.
+    /// Says that the round has all its partitions: for certain, or else probably.
     #[inline]
-    pub(super) fn give_hint(&self, stage: Stage) {
-        self.hint().store(u64::from(stage.label()) << 32 | u64::from(stage.round), Release);
+    pub(super) fn give_hint(&self, stage: Stage, is_certain: bool) {
+        let label = stage.label() << 1 | u32::from(is_certain);
+        self.hint().store(u64::from(label) << 32 | u64::from(stage.round), Release);
     }
 
-    /// Whether the round has probably all its partitions, which then start to travel.
-    pub(super) fn take_hint(&self, round: u32) -> bool {
+    pub(super) fn take_hint(&self, round: u32) -> Hint {
         let hint = self.hint().load(Acquire);
-        if let Some(stage) = self.stage(round, Pallet::from_bits((hint >> 32) as u32)).filter(|_| hint as u32 == round)
-        {
-            self.first_lines(stage, true).for_each(Line::prefetch_to_read);
+        match ((hint as u32).wrapping_sub(round), hint >> 32 & 1) {
+            (0, 1) => self.stage(round, Pallet::from_bits((hint >> 33) as u32)).map_or(Hint::Probably, Hint::Whole),
+            (0 | 1, _) => Hint::Probably,
+            _ => Hint::None,
         }
-        (hint as u32).wrapping_sub(round) < 2
     }
 
-    /// The first lines of a round's stamps, and if asked, of its stream.
-    pub(super) fn first_lines(&self, stage: Stage, with_stream: bool) -> impl Iterator<Item = Line> {
-        let lines = |start: *mut u8, bytes: usize| {
-            (0..bytes.min(PREFETCHED).div_ceil(64)).map(move |line| Line::at(start.wrapping_add(64 * line)))
-        };
-        lines(stage.half, self.stamps).chain(lines(stage.stream, if with_stream { self.bytes } else { 0 }))
+    /// The first lines of a round's stamps, and if asked, of its own room for the stream.
+    pub(super) fn first_lines(&self, round: u32, with_stream: bool) -> impl Iterator<Item = Line> {
+        let (half, bytes) = (self.own_stage(round).half, self.stamps + if with_stream { self.bytes } else { 0 });
+        (0..bytes.min(PREFETCHED).div_ceil(64)).map(move |line| Line::at(half.wrapping_add(64 * line)))
     }
 
     /// The stage of a round that has no pallet.
     #[inline]
-    pub(super) fn own_stage(&self, round: u32) -> Stage {
+    fn own_stage(&self, round: u32) -> Stage {
         let half = self.start.wrapping_add(2 * APART + (round as usize % 2) * (self.stamps + self.bytes));
         Stage { round, half, stream: half.wrapping_add(self.stamps), pallet: None }
     }
@@ -128,24 +135,6 @@ impl Staging {
         unsafe { std::slice::from_raw_parts(stage.half.add(LABEL).cast(), self.stamps - LABEL) }
     }
 
-    /// Copies in the `bytes` of `partitions`. The lead must be at most 2, and a pallet must hold the stream.
-    #[inline(always)]
-    pub(super) fn put(
-        &self,
-        publisher: &Publisher,
-        stage: Stage,
-        partitions: Range<usize>,
-        buffer: &Buffer,
-        bytes: Range<usize>,
-    ) {
-        assert!(bytes.start <= bytes.end && bytes.end <= buffer.len());
-        let (to, length) = (stage.stream.wrapping_add(bytes.start), bytes.end - bytes.start);
-        // SAFETY: the range lies in both, and the receiver leaves it alone until the stamp.
-        unsafe { publisher.pack_over(buffer, bytes.start, to, length, stage.pallet.is_some()) };
-        stage.label_place().store(stage.label(), Relaxed);
-        self.stamps(stage)[partitions].iter().for_each(|stamp| stamp.store(stage.round as u8, Release));
-    }
-
     /// How many of `partitions`, from the first on, are all here or all missing, and which of the two.
     #[inline]
     pub(super) fn first_run(&self, round: u32, partitions: Range<usize>) -> (usize, bool) {
@@ -163,8 +152,17 @@ impl Staging {
 }
 
 impl Stage {
-    pub(super) fn pallet(self) -> Option<Pallet> {
-        self.pallet
+    /// Says that `partitions` have been copied in.
+    ///
+    /// # Safety
+    /// They must exist, and the lead must be at most 2.
+    #[inline(always)]
+    pub(super) unsafe fn stamp(self, partitions: Range<usize>) {
+        self.label_place().store(self.label(), Relaxed);
+        for index in partitions {
+            // SAFETY: each half starts with its label and a stamp for each partition.
+            unsafe { AtomicU8::from_ptr(self.half.add(LABEL + index)) }.store(self.round as u8, Release);
+        }
     }
 
     #[inline]
@@ -176,29 +174,5 @@ impl Stage {
     fn label_place(&self) -> &AtomicU32 {
         // SAFETY: each half starts with its label.
         unsafe { AtomicU32::from_ptr(self.half.cast()) }
-    }
-}
-
-/// The stage of the round under way, which one thread sets before others read it.
-#[derive(Default)]
-pub(super) struct CurrentStage {
-    round: AtomicU32,
-    half: AtomicPtr<u8>,
-    stream: AtomicPtr<u8>,
-    label: AtomicU32,
-}
-
-impl CurrentStage {
-    pub(super) fn set(&self, stage: Stage) {
-        self.round.store(stage.round, Relaxed);
-        self.half.store(stage.half, Relaxed);
-        self.stream.store(stage.stream, Relaxed);
-        self.label.store(stage.label(), Relaxed);
-    }
-
-    #[inline(always)]
-    pub(super) fn get(&self) -> Stage {
-        let (round, pallet) = (self.round.load(Relaxed), Pallet::from_bits(self.label.load(Relaxed)));
-        Stage { round, half: self.half.load(Relaxed), stream: self.stream.load(Relaxed), pallet }
     }
 }

@@ -23,6 +23,7 @@ fn advance(packed: &Buffer, position: &CountOut, bytes: usize, work: impl FnOnce
     Ok(())
 }
 
+#[inline(always)]
 fn copy(from: &Buffer, to: &Buffer) -> Result<()> {
     to.copy_from(from, from.len());
     Ok(())

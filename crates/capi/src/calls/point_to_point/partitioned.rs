@@ -150,7 +150,6 @@ fn with_send(call: &Call, request: RequestHandle, work: impl FnOnce(&Partitioned
 }
 
 /// A negative partition becomes one that no request has.
-#[inline(always)]
 fn mark(send: &PartitionedSend, first: i32, last: i32) -> Result<()> {
     send.partitions().check(first as usize)?;
     send.ready(first as usize..last as usize + 1)
@@ -162,7 +161,7 @@ pub(crate) fn pready(call: &Call, partition: i32, request: RequestHandle) -> Res
         call,
         request,
         #[inline(always)]
-        |send| mark(send, partition, partition),
+        |send| send.ready_one(partition as usize),
     )
 }
 
