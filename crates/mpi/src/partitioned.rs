@@ -162,10 +162,7 @@ impl<T: Element> DerefMut for Partition<'_, T> {
 impl<T: Element> Drop for Partition<'_, T> {
     fn drop(&mut self) {
         self.send.outstanding.fetch_sub(1, Relaxed);
-        self.send
-            .inner
-            .ready_one(self.index)
-            .expect("each partition of an active round is given back once");
+        self.send.inner.ready_one(self.index).expect("each partition of an active round is given back once");
     }
 }
 

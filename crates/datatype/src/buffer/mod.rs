@@ -267,6 +267,12 @@ impl Buffer {
         self.layout.as_ref().map_or(wanted.min(limit), |layout| layout.preferred_fragment(wanted, limit))
     }
 
+    /// Whether packing and unpacking go through the packed bytes from first to last, as all but a transpose do.
+    #[inline]
+    pub fn moves_in_order(&self) -> bool {
+        self.layout.as_ref().is_none_or(|layout| self.is_on_device() || layout.grain().is_none())
+    }
+
     /// Overwrites the first `bytes` of this stream with those of `source`, or as many as both have.
     #[inline]
     pub fn copy_from(&self, source: &Buffer, bytes: usize) {

@@ -112,9 +112,14 @@ impl Layout {
         start
     }
 
+    /// See [`Kernel::grain`].
+    pub(crate) fn grain(&self) -> Option<(usize, usize)> {
+        self.kernels.iter().flatten().find_map(Kernel::grain)
+    }
+
     /// See [`Buffer::preferred_fragment`](crate::Buffer::preferred_fragment).
     pub(crate) fn preferred_fragment(&self, wanted: usize, limit: usize) -> usize {
-        match self.kernels.iter().flatten().find_map(Kernel::grain) {
+        match self.grain() {
             Some((column, together)) if column <= limit => {
                 let columns = (wanted / column).max(1).next_multiple_of(together).min(limit / column);
                 column * if columns > together { columns - columns % together } else { columns }

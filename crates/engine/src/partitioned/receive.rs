@@ -209,7 +209,10 @@ impl Shared {
             polls = polls.wrapping_add(1);
             let is_urgent = self.is_asked.load(Relaxed) || engine.is_crowded() || engine.node().has_sleepers();
             let is_whole = match staging.take_hint(round) {
-                Hint::Whole(whole) => { stage = Some(whole); true }
+                Hint::Whole(whole) => {
+                    stage = Some(whole);
+                    true
+                }
                 Hint::None if !(is_urgent || polls.is_multiple_of(between_looks)) => return None,
                 _ => false,
             };
@@ -217,7 +220,8 @@ impl Shared {
             for index in 0..before {
                 let mut range = awaited[index].clone();
                 while !range.is_empty() {
-                    let (count, are_here) = if is_whole { (range.len(), true) } else { staging.first_run(round, range.clone()) };
+                    let (count, are_here) =
+                        if is_whole { (range.len(), true) } else { staging.first_run(round, range.clone()) };
                     let run = range.start..range.start + count;
                     range.start = run.end;
                     stage = stage.or_else(|| are_here.then(|| staging.chosen_stage(round)).flatten());

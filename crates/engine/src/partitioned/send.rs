@@ -267,7 +267,9 @@ impl Shared {
     fn stage(&self, staged: &StagedRound, partitions: Range<usize>) {
         let (Stage { stream, pallet, .. }, bytes) = (staged.stage, self.partitions.bytes(partitions.clone()));
         // SAFETY: the range lies in the buffer and in the stage, which the receiver leaves alone until the stamp.
-        unsafe { self.publisher.pack_over(&self.buffer, bytes.start, stream.add(bytes.start), bytes.len(), pallet.is_some()) };
+        unsafe {
+            self.publisher.pack_over(&self.buffer, bytes.start, stream.add(bytes.start), bytes.len(), pallet.is_some())
+        };
         self.publish(staged, partitions);
     }
 

@@ -8,7 +8,7 @@ use crate::matching::Key;
 use crate::{Context, Event, Measure, Process, Request, Status};
 use smallvec::SmallVec;
 use tutti_base::{Error, Result, error};
-use tutti_datatype::Buffer;
+use tutti_datatype::{Buffer, copy_bytes};
 use tutti_transport::{Flow, Frame, Header, Recipient, SHORT_PAYLOAD};
 
 /// When a lane holds this many unreceived bytes, senders keep all but the shortest messages until they are matched.
@@ -74,6 +74,20 @@ fn store(buffer: &Buffer, offset: usize, payload: &[u8]) -> usize {
         unsafe { buffer.unpack(offset, payload.as_ptr(), length) };
     }
     length
+}
+
+/// [`store`] for a piece of a long message. Lines come quickly from another core only if they are read in order.
+fn store_piece(buffer: &Buffer, offset: usize, payload: &[u8]) -> usize {
+    if buffer.moves_in_order() {
+        return store(buffer, offset, payload);
+    }
+    let mut near = Vec::with_capacity(payload.len());
+    // SAFETY: the vector has room for the payload, which then fills it.
+    unsafe {
+        copy_bytes(payload.as_ptr(), near.as_mut_ptr(), payload.len());
+        near.set_len(payload.len());
+    }
+    store(buffer, offset, &near)
 }
 
 /// The frame's status, if it is a whole message that `pattern` takes.
@@ -259,7 +273,8 @@ impl Protocol {
             wire::DATA => {
                 let is_in_place =
                     self.place(frame.header, payload.len()).is_some_and(|place| std::ptr::eq(place, payload.as_ptr()));
-                let stored = if is_in_place { payload.len() } else { store(&self.slots[slot].buffer, bytes, payload) };
+                let stored =
+                    if is_in_place { payload.len() } else { store_piece(&self.slots[slot].buffer, bytes, payload) };
                 return self.count_received(slot, stored);
             }
             wire::WROTE => return self.count_received(slot, bytes),
@@ -297,7 +312,7 @@ impl Protocol {
             }
         };
         let Slot { key, buffer, .. } = &self.slots[receive];
-        store(buffer, offset, payload);
+        store_piece(buffer, offset, payload);
         let offset = offset + payload.len();
         if offset < length {
             self.peers.get(from).arriving = Some(Arriving::Matched { receive, length, offset });
@@ -331,7 +346,7 @@ impl Protocol {
         let [mapped, card] = [mapped, card].map(|address| address.map_or(0, |address| address.to_bits()));
         let details = [receive.into(), mapped, pulls_alone.into(), card];
         self.peers.notify(from, wire::about(wire::ACCEPT, offer.send, expected), details);
-        let stored = store(&self.slots[receive].buffer, 0, first);
+        let stored = store_piece(&self.slots[receive].buffer, 0, first);
         self.count_received(receive, stored);
     }
 
