@@ -3,6 +3,7 @@
 mod class;
 mod error;
 pub mod settings;
+pub mod text;
 
 pub use class::Class;
 pub use error::{Error, Result};

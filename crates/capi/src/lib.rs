@@ -6,6 +6,7 @@
 mod abi;
 mod call;
 mod calls;
+mod check;
 pub mod errors;
 pub mod kinds;
 pub mod lifecycle;

@@ -49,6 +49,8 @@ settings! {
 
     PROFILE: bool = "false",
         "Whether ranks tell `mpiexec` where their time goes. Its options `--profile`, `--trace` and `--report` set it.";
+    CHECK: bool = "false", "Whether calls are checked for mistakes, as with `mpiexec --check`.";
+    CHECK_FILE: String = "", "A file to which `mpiexec` also appends the checker's findings.";
     DEADLOCK_SECONDS: usize = "10",
         "How long every rank must be blocked before `mpiexec` reports a deadlock: at least 2, or 0 for never.";
     REMOTE_SHELL: String = "ssh -x -T -o BatchMode=yes",

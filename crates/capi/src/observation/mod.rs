@@ -6,7 +6,7 @@ pub use function::{Function, Parameter, Row};
 
 use crate::{Call, Word, lifecycle};
 use std::sync::LazyLock;
-use tutti_base::Result;
+use tutti_base::{Result, settings};
 
 /// A call, before any of its arguments has been checked.
 pub struct Observed<'a> {
@@ -29,7 +29,7 @@ type Observer = fn(&Observed, Proceed) -> Result<()>;
 
 /// Those that the settings ask for at the first call, the outermost first.
 static OBSERVERS: LazyLock<Vec<Observer>> = LazyLock::new(|| {
-    let offered: [(bool, Observer); _] = [];
+    let offered: [(bool, Observer); _] = [(settings::CHECK.get(), crate::check::observe)];
     offered.into_iter().filter_map(|(is_wanted, observer)| is_wanted.then_some(observer)).collect()
 });
 

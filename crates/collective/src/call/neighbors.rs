@@ -14,7 +14,7 @@ pub struct Neighbors {
 impl Neighbors {
     /// Each receive block and its source, in the order in which one source's messages arrive. On a grid, what is sent
     /// downwards arrives from above, which matters when both neighbours are the same rank.
-    pub(crate) fn in_arrival_order(&self) -> impl Iterator<Item = (usize, usize)> {
+    pub fn in_arrival_order(&self) -> impl Iterator<Item = (usize, usize)> {
         let indices = (0..self.sources.len()).map(|index| index ^ usize::from(self.cartesian));
         indices.filter_map(|index| Some((index, self.sources[index]?)))
     }

@@ -290,6 +290,11 @@ impl Datatype {
         })
     }
 
+    /// The packed bytes after which its basic elements repeat.
+    pub fn period(&self) -> usize {
+        self.signature().period().bytes
+    }
+
     /// The one predefined type that this is made of, if there is only one.
     #[inline]
     pub fn element(&self) -> Option<Predefined> {

@@ -75,7 +75,7 @@ impl Signature {
         }
     }
 
-    fn period(&self) -> Position {
+    pub fn period(&self) -> Position {
         match self {
             Self::Uniform(element) => Position::after(*element),
             Self::Mixed(parts) => parts[parts.len() - 1].end,

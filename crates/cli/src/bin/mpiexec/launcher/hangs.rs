@@ -11,6 +11,7 @@ use std::os::unix::net::{SocketAddr, UnixListener};
 use std::time::{Duration, Instant};
 use tutti_base::settings;
 use tutti_bootstrap::wire::{Blockage, STATUS_SOCKET};
+use tutti_check::Analysis;
 
 /// The status of a job that was ended for its deadlock.
 const DEADLOCK_STATUS: u8 = 125;
@@ -94,7 +95,7 @@ impl Launcher {
         self.report_picture(&format!(
             "deadlock: every rank has been blocked in MPI for {seconds} s, with nothing in flight"
         ));
-        if self.options.abort_on_deadlock {
+        if self.options.abort_on_deadlock || self.analysis.as_mut().is_some_and(Analysis::has_broken_collective) {
             self.ending.begin(Cause::Failure {
                 status: DEADLOCK_STATUS,
                 message: "the job was ended for its deadlock".into(),
@@ -107,7 +108,8 @@ impl Launcher {
     }
 
     pub(super) fn report_picture(&mut self, heading: &str) {
-        self.output.report(format!("{heading}\n{}", self.picture()).trim_end());
+        let calls = self.unfinished_calls();
+        self.output.report(format!("{heading}\n{}{calls}", self.picture()).trim_end());
     }
 
     fn picture(&self) -> String {

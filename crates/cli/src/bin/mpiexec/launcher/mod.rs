@@ -1,11 +1,13 @@
 //! The root of the tree, where all decisions are made: its state and its event loop.
 
+mod check;
 mod ending;
 mod exits;
 mod hangs;
 mod jobs;
 mod picture;
 mod requests;
+mod sources;
 
 use crate::input::Reader;
 use crate::job::{Environment, Program, RankId, StreamId};
@@ -52,6 +54,8 @@ pub struct Launcher {
     drained: bool,
     standstill: Standstill,
     status_socket: Option<UnixListener>,
+    /// The checker, once a rank has sent it a record.
+    analysis: Option<tutti_check::Analysis>,
     ending: Ending,
 }
 
@@ -109,6 +113,7 @@ impl Launcher {
             drained: false,
             standstill: Standstill::No,
             status_socket: hangs::open_status_socket(),
+            analysis: None,
             ending: Ending::default(),
             options,
         })
@@ -176,7 +181,7 @@ impl Launcher {
 
     fn keep_appointments(&mut self) {
         if self.time_limit.take_if(|&mut at| at <= Instant::now()).is_some() {
-            if self.has_blocked_ranks() && !self.ending.has_begun() {
+            if (self.has_blocked_ranks() || self.analysis.is_some()) && !self.ending.has_begun() {
                 self.report_picture("at the time limit:");
             }
             let seconds = self.options.timeout.unwrap_or_default().as_secs_f64();
@@ -208,6 +213,9 @@ impl Launcher {
         loop {
             // The cause comes last, where it is seen.
             let last_chance = self.jobs.is_empty() || self.ending.is_overdue();
+            if last_chance {
+                self.report_findings();
+            }
             if let Some(message) = last_chance.then(|| self.ending.take_message()).flatten() {
                 self.output.report(&message);
             }
@@ -268,6 +276,7 @@ fn environment_for_ranks(options: &Options) -> Environment {
     if settings::LOCAL_CORES.get() == 0 || environment.contains_key(OsStr::new(Welcome::VARIABLE)) {
         environment.remove(OsStr::new(settings::LOCAL_CORES.name));
     }
+    environment.extend(options.check.then(|| (settings::CHECK.name.into(), "true".into())));
     environment.extend(options.variables.iter().cloned());
     environment
 }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
+use tutti_base::text::{name_ranks, printable};
 use tutti_bootstrap::wire::{Blockage, Direction, Operation, Peer, Place};
 
-/// The most lines of states, near misses, steps of a cycle and ranges of ranks that are shown.
+/// The most lines of states, near misses and steps of a cycle that are shown.
 const STATES_SHOWN: usize = 14;
 const MISSES_SHOWN: usize = 4;
 const STEPS_SHOWN: usize = 6;
-const RANGES_SHOWN: usize = 6;
 
 /// What the launcher knows of one rank.
 #[derive(Clone, Copy, Debug)]
@@ -56,18 +56,6 @@ fn fold(ranks: &[State<'_>]) -> Vec<String> {
     lines
 }
 
-/// Such as "ranks 0-3, 7".
-fn name_ranks(ranks: &[usize]) -> String {
-    let runs = Vec::from_iter(ranks.chunk_by(|left, right| left + 1 == *right));
-    let range = |run: &&[usize]| match run {
-        [first, .., last] if run.len() > 2 => format!("{first}-{last}"),
-        _ => Vec::from_iter(run.iter().map(usize::to_string)).join(", "),
-    };
-    let shown = Vec::from_iter(runs.iter().take(RANGES_SHOWN).map(range)).join(", ");
-    let more = if runs.len() > RANGES_SHOWN { format!(", ... ({} in all)", ranks.len()) } else { String::new() };
-    format!("{} {shown}{more}", if ranks.len() == 1 { "rank" } else { "ranks" })
-}
-
 fn pending(blockage: &Blockage) -> impl Iterator<Item = &Operation> {
     blockage.operations.iter().filter(|operation| operation.direction != Direction::Unmatched)
 }
@@ -113,13 +101,6 @@ fn name_tag(tag: Option<i32>) -> String {
 
 fn name_place(place: &Place) -> String {
     printable(&place.name)
-}
-
-/// A name that the user chose must not be able to drive the terminal.
-fn printable(text: &str) -> String {
-    text.chars()
-        .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
-        .collect()
 }
 
 fn cycle(ranks: &[State<'_>]) -> Option<String> {

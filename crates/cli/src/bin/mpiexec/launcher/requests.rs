@@ -126,7 +126,10 @@ impl Launcher {
 
     /// Takes what a rank has sent with `Client::send_record`.
     fn on_record(&mut self, id: RankId, topic: &str, bytes: &[u8]) -> Result<()> {
-        bail!("{id} sent {} bytes on the unknown topic {topic:?}", bytes.len())
+        match topic {
+            tutti_check::TOPIC => self.on_check_records(id, bytes),
+            _ => bail!("{id} sent {} bytes on the unknown topic {topic:?}", bytes.len()),
+        }
     }
 
     fn enter_barrier(&mut self, id: RankId, reply: &Message) {

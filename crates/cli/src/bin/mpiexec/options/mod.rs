@@ -41,6 +41,7 @@ pub struct Options {
     pub binding: Policy,
     pub report_bindings: bool,
     pub abort_on_deadlock: bool,
+    pub check: bool,
     pub timeout: Option<Duration>,
     pub universe_size: Option<usize>,
 }
@@ -120,6 +121,7 @@ impl<Words: Iterator<Item = OsString>> Parser<Words> {
             "report-bindings" => self.options.report_bindings = true,
             "timeout" => self.options.timeout = seconds(&self.value()?)?,
             "abort-on-deadlock" => self.options.abort_on_deadlock = true,
+            "check" => self.options.check = true,
             "usize" => self.options.universe_size = Some(count(&self.value()?)?),
             "host" | "H" => program.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),
             "hosts" => self.options.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),
