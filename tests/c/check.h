@@ -8,6 +8,7 @@
  *   // seconds: 120                  the limit for one run (default 60)
  *   // flags: -O2                    for the compiler
  *   // abi: mpich                    only this ABI, mpich or standard
+ *   // memcheck: never               left out when TEST_MEMCHECK=1 runs the tests under Valgrind
  *
  * `cargo test -p tutti-tests --test c launch::abort` runs launch/abort.c alone.
  */

@@ -2,8 +2,12 @@
 
 mod class;
 mod error;
+pub mod memcheck;
+pub mod memory;
 pub mod settings;
+mod system;
 pub mod text;
 
 pub use class::Class;
 pub use error::{Error, Result};
+pub use system::{cure_for, system_error};

@@ -17,6 +17,9 @@ pub mod prelude;
 pub use abi::{Abi, Constant, Flavor, Mpich, Standard, Word};
 pub use call::{Call, Caller, enter, enter_inline, refuse};
 
+#[global_allocator]
+static ALLOCATOR: tutti_base::memory::Allocator = tutti_base::memory::Allocator;
+
 /// The constants of `mpi.h`, generated from the API table.
 pub mod constants {
     use crate::Constant;

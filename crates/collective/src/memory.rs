@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
-use tutti_base::{Result, error};
+use tutti_base::Result;
 use tutti_datatype::{Buffer, Reduction, copy_bytes};
 
 /// Enough for any element that a user's operation may be shown.
@@ -19,7 +19,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(len: usize) -> Result<Self> {
-        let refused = || error!(NoMem, "no memory is left for {len} bytes of scratch space");
+        let refused = || tutti_base::memory::shortage(len, "scratch space");
         let layout = Layout::from_size_align(len.max(1), ALIGNMENT).map_err(|_| refused())?;
         // SAFETY: the layout is not empty.
         let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(refused)?;

@@ -60,6 +60,7 @@ impl Engine {
 
     fn join(threaded: bool) -> Result<Self> {
         crate::alone::claim_process()?;
+        tutti_base::memory::ensure_not_exhausted("MPI to start")?;
         let warnings = settings::check_environment()?;
         let client = Client::connect()?;
         let (rank, nodes) = (client.rank(), client.nodes());
@@ -83,6 +84,10 @@ impl Engine {
     pub fn finish(&self) -> Result<()> {
         self.wait_until(0, || (!Worker::is_any_busy()).then_some(()));
         self.node.set_closed(true);
+        if tutti_base::memcheck::is_running() {
+            // It takes a hash table, whose pointer is to its middle, for a leak.
+            (0..Context::LANES).for_each(|lane| self.enter(lane).protocol.shrink());
+        }
         if self.uses_network {
             return self.outlast_job().and_then(|()| self.client.finalize());
         }
@@ -94,10 +99,11 @@ impl Engine {
     fn outlast_job(&self) -> Result<()> {
         let passed = OnceLock::new();
         std::thread::scope(|scope| {
-            scope.spawn(|| {
+            let waiter = std::thread::Builder::new().spawn_scoped(scope, || {
                 passed.get_or_init(|| self.client.barrier());
                 self.wake_threads();
             });
+            waiter.map_err(|cause| tutti_base::system_error("start a thread", cause))?;
             self.wait_until(0, || passed.get().cloned())
         })?;
         self.settle_debts(|peer| peer.index() >= self.job_size());

@@ -1,6 +1,6 @@
 //! Requests: names for operations under way, and what can be done with them.
 
-use crate::lane::{Kind, Task};
+use crate::lane::{ASSURED_SLOTS, Kind, Task};
 use crate::matching::Key;
 use crate::{Context, Engine, Status};
 use std::task::{Poll, Waker};
@@ -189,6 +189,11 @@ impl Engine {
     pub fn completed(&self, context: Context, result: Result<Status>) -> Result<Request> {
         if matches!(result, Ok(Status::EMPTY)) {
             return Ok(Request::COMPLETE);
+        }
+        if let Err(error) = tutti_base::memory::ensure_not_exhausted("more pending requests")
+            && self.enter(context.lane()).protocol.slots.tasks.len() >= ASSURED_SLOTS as usize
+        {
+            return Err(error);
         }
         self.promise(context).inspect(|&request| self.resolve_promise(request, result))
     }

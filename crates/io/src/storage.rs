@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use tutti_base::{Class, Error, Result, ensure};
+use tutti_base::{Class, Error, Result, cure_for, ensure, memcheck};
 
 /// ROMIO's ways to name a file system, all of which Tutti reaches through POSIX calls.
 const PREFIXES: [&str; 7] = ["ufs:", "nfs:", "lustre:", "gpfs:", "xfs:", "panfs:", "beegfs:"];
@@ -37,7 +37,7 @@ pub(crate) fn failure(action: &str, path: &Path, cause: &io::Error) -> Error {
         ErrorKind::ResourceBusy | ErrorKind::ExecutableFileBusy => Class::FileInUse,
         _ => Class::Io,
     };
-    Error::new(class, format_args!("cannot {action} {}: {cause}", path.display()))
+    Error::new(class, format_args!("cannot {action} {}: {cause}{}", path.display(), cure_for(cause)))
 }
 
 pub(crate) fn delete(path: &Path) -> Result<()> {
@@ -90,7 +90,7 @@ impl Storage {
     }
 
     pub fn write(&self, offset: u64, memory: &[u8]) -> Result<()> {
-        self.attempt("write", self.file.write_all_at(memory, offset))
+        self.attempt("write", memcheck::unreported(|| self.file.write_all_at(memory, offset)))
     }
 
     pub fn size(&self) -> Result<u64> {

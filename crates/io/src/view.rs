@@ -122,8 +122,9 @@ impl View {
     }
 
     /// Its layout, as aggregators are sent it.
-    pub(crate) fn description(&self) -> &[u8] {
-        self.description.get_or_init(|| self.tiling.layout.to_bytes())
+    pub(crate) fn description(&self) -> Result<&[u8]> {
+        let describe = || self.tiling.layout.to_bytes().map(|bytes| self.description.get_or_init(|| bytes));
+        Ok(self.description.get().map_or_else(describe, Ok)?)
     }
 
     pub(crate) fn unit(&self) -> usize {

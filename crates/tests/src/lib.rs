@@ -6,4 +6,4 @@ mod program;
 
 pub use installation::{compile, prefix, root, scratch, tool};
 pub use outcome::{Outcome, is_installed, run, run_within, wait_until};
-pub use program::check_program;
+pub use program::{check_program, check_under_memcheck};

@@ -2,7 +2,18 @@
 
 use crate::outcome::DEFAULT_SECONDS;
 use crate::{compile, root, run_within, scratch, tool};
+use std::path::Path;
 use std::process::{Command, Stdio};
+
+/// Any error or lost block fails the test. What the C library keeps for a running thread is only "possibly" lost.
+const MEMCHECK: &[&str] = &[
+    "valgrind",
+    "--quiet",
+    "--error-exitcode=98",
+    "--fair-sched=yes",
+    "--leak-check=full",
+    "--errors-for-leak-kinds=definite",
+];
 
 /// The lines `// key: value` of a source file.
 struct Header(String);
@@ -20,19 +31,35 @@ impl Header {
 }
 
 /// Compiles `tests/c/{name}` with `wrapper`, and runs it on each of its rank counts with each of its settings.
+/// With `TEST_MEMCHECK` set, each rank runs under Valgrind.
 pub fn check_program(name: &str, wrapper: &str) {
+    check(name, wrapper, std::env::var_os("TEST_MEMCHECK").is_some())
+}
+
+/// As [`check_program`], always under Valgrind.
+pub fn check_under_memcheck(name: &str) {
+    check(name, "mpicc", true)
+}
+
+fn check(name: &str, wrapper: &str, under_memcheck: bool) {
     let source = format!("tests/c/{name}");
     let header = Header(std::fs::read_to_string(root().join(&source)).unwrap());
+    if under_memcheck && header.first("memcheck", "") == "never" {
+        return;
+    }
     let folder = scratch();
     let program =
         compile(wrapper, &source, folder.path(), &Vec::from_iter(header.first("flags", "").split_whitespace()));
     let seconds = header.all("seconds").next().map_or(DEFAULT_SECONDS, |seconds| seconds.parse().unwrap());
+    let (seconds, checker) = if under_memcheck { (10 * seconds, MEMCHECK) } else { (seconds, &[][..]) };
     for settings in [""].into_iter().chain(header.all("settings")) {
         for ranks in header.first("ranks", "2").split([' ', ',']).filter(|ranks| !ranks.is_empty()) {
-            let mut command = if ranks == "singleton" { Command::new(&program) } else { tool("mpiexec") };
+            let mut words = checker.iter().map(Path::new).chain([&*program]);
+            let mut command = if ranks == "singleton" { Command::new(words.next().unwrap()) } else { tool("mpiexec") };
             if ranks != "singleton" {
-                command.args(["-n", ranks]).arg(&program);
+                command.args(["-n", ranks]);
             }
+            command.args(words);
             let variables = settings.split_whitespace().map(|pair| pair.split_once('=').expect("NAME=value"));
             command.envs(variables).current_dir(&folder).stdin(Stdio::null());
             let mut outcome = run_within(&mut command, seconds);

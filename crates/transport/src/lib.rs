@@ -22,7 +22,7 @@ pub use shared_memory::{
 };
 pub use sockets::{Directory, Name, Network, Port, SocketLink};
 
-use tutti_base::{Error, Result, error};
+use tutti_base::{Result, system_error};
 
 /// Starts a thread of the library's own, which leaves all signals to the program's threads.
 pub fn spawn_quietly(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
@@ -36,14 +36,4 @@ pub fn spawn_quietly(name: &str, work: impl FnOnce() + Send + 'static) -> Result
         spawned
     };
     spawned.map(drop).map_err(|cause| system_error("start a thread", cause))
-}
-
-/// A failed system call, as the user should read it.
-fn system_error(action: &str, cause: impl Into<std::io::Error>) -> Error {
-    let cause = cause.into();
-    match cause.raw_os_error() {
-        Some(libc::ENOMEM | libc::ENOSPC) => error!(NoMem, "cannot {action}: {cause}; free memory or raise ulimit -v"),
-        Some(libc::EMFILE) => error!(Other, "cannot {action}: {cause}; raise ulimit -n"),
-        _ => error!(Other, "cannot {action}: {cause}"),
-    }
 }

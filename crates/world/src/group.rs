@@ -135,7 +135,9 @@ impl Group {
 
     /// [`Group::include`] for the ranks of several ranges.
     pub fn include_ranges(&self, ranges: impl IntoIterator<Item = RankRange>) -> Result<Group> {
-        let ranges: Vec<_> = ranges.into_iter().map(|range| range.ranks(self.size())).collect::<Result<_>>()?;
+        // No range is empty, so one more than there are ranks is enough to show a repeat.
+        let ranges = ranges.into_iter().take(self.size() + 1);
+        let ranges: Vec<_> = ranges.map(|range| range.ranks(self.size())).collect::<Result<_>>()?;
         self.include(ranges.into_iter().flatten())
     }
 

@@ -1,7 +1,7 @@
 //! Ordered key and value pairs, which carry hints.
 
 use std::ffi::{OsStr, OsString};
-use tutti_base::{Result, ensure, error};
+use tutti_base::{Result, ensure, error, memory};
 
 /// Hints, in the order in which their keys were first set.
 ///
@@ -35,6 +35,7 @@ impl Info {
         Self::check_key(key)?;
         let (length, most) = (value.len(), Self::MAX_VALUE);
         ensure!(length <= most, InfoValue, "the value for {key:?} has {length} bytes; give at most {most}");
+        memory::ensure_not_exhausted("another key")?;
         self.insert(key, value);
         Ok(())
     }

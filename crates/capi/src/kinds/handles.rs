@@ -7,7 +7,7 @@ use crate::{Call, Flavor, Word};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
-use tutti_base::{Class, Error, Result};
+use tutti_base::{Class, Error, Result, memory};
 use tutti_world::Info;
 
 /// The object that a handle names.
@@ -92,6 +92,7 @@ impl HandleCell {
 pub unsafe fn objects<T: Managed>(argument: Argument, length: usize) -> Result<Vec<&'static Object<T>>> {
     // SAFETY: the same contract.
     let first = unsafe { HandleCell::array(argument, T::KIND, length) }?;
+    memory::ensure_room(length, 2 * size_of::<usize>(), argument.name)?;
     let element = |index| {
         // SAFETY: the index is within the array.
         let handle = unsafe { first.add(index) }.get();

@@ -4,7 +4,7 @@ use super::{Argument, Counts, Integers};
 use crate::Word;
 use crate::objects::{Managed, Object, ObjectKind, Type};
 use std::ffi::{OsStr, OsString};
-use tutti_base::{Class, Result};
+use tutti_base::{Class, Result, memory};
 use tutti_world::Info;
 
 /// An argument that is checked when it is read. Each method is the kind of the same name.
@@ -84,12 +84,14 @@ impl Lazy {
 
     /// It as an array of pointers.
     pub unsafe fn pointers(self, length: usize) -> Result<Vec<Self>> {
+        memory::ensure_room(length, size_of::<Self>(), self.0.name)?;
         // SAFETY: the caller's.
         Ok(unsafe { self.slice(length) }?.iter().map(|&word| Self(self.0.with(word))).collect())
     }
 
     /// It as an array of handles, which may be null ones.
     pub unsafe fn handles(self, kind: ObjectKind, length: usize) -> Result<Vec<Self>> {
+        memory::ensure_room(length, size_of::<Self>(), self.0.name)?;
         // SAFETY: the caller's, and each index is within the array.
         unsafe {
             let first = super::HandleCell::array(self.0, kind, length)?;

@@ -11,7 +11,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI64, AtomicPtr};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use tutti_base::{Result, ensure};
+use tutti_base::{Result, ensure, memory};
 
 const INDEX_BITS: u32 = 21;
 const TAG_SHIFT: u32 = 27;
@@ -120,12 +120,15 @@ impl<T: Send + Sync> Table<T> {
     fn reserve(&self, tag: u8) -> Result<Word> {
         let tag = Word::from(tag) << TAG_SHIFT;
         let spare = &mut *lock(&self.spare);
+        memory::ensure_not_exhausted("more objects")?;
         let reusable = spare.freed.as_mut().filter(|freed| freed.0.len() > RESTING || spare.used == CAPACITY);
         if let Some(last) = reusable.and_then(|freed| freed.0.pop_front()) {
             return Ok(tag | ((last + CAPACITY as Word) % (1 << TAG_SHIFT)));
         }
         let index = spare.used;
         ensure!(index < CAPACITY, NoMem, "{CAPACITY} objects of this kind exist, which is the limit; free some");
+        // Each time that their number doubles, so may a few lists of them.
+        memory::ensure_room(if index.is_power_of_two() { index } else { 0 }, 64, "more objects")?;
         if index.is_multiple_of(CHUNK) {
             let chunk: Box<[_]> = (0..CHUNK).map(|_| Slot::<T>::empty()).collect();
             self.chunks[index / CHUNK].store(Box::into_raw(chunk).cast(), Release);

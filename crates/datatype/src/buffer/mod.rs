@@ -154,7 +154,7 @@ impl Buffer {
         };
         let first = std::ptr::with_exposed_provenance_mut(first.expose_provenance());
         // SAFETY: the datatype names the regions and nothing else.
-        unsafe { Self::new(first, count, datatype.commit()) }
+        unsafe { Self::new(first, count, datatype.try_commit()?) }
     }
 
     /// No bytes.

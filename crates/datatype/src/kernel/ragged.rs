@@ -91,7 +91,7 @@ fn pieces(offsets: &[i32], starts: &[u32], length: usize) -> Option<Box<[i32]>> 
     {
         return None;
     }
-    let mut table = Vec::with_capacity(total);
+    let mut table = tutti_base::memory::vector(total, "a table").ok()?;
     for (&offset, block) in offsets.iter().zip(starts.windows(2)) {
         table.extend((offset..offset.checked_add_unsigned(block[1] - block[0])?).step_by(length));
     }

@@ -2,12 +2,14 @@
 
 use super::{Entry, Form, Layout, Node, Placed, Shape};
 use crate::kernel::Isa;
-use tutti_base::{Result, error};
+use tutti_base::{Result, error, memory};
 
 impl Layout {
     /// Its description, in little-endian words. The kernels are left out: each processor chooses its own.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let Form { nodes, offsets, starts, entries } = &self.form;
+        let bytes = size_of_val(&**nodes) + size_of_val(&**entries) + size_of_val(&**offsets) + size_of_val(&**starts);
+        memory::ensure_room(bytes, 4, "the description of a datatype")?;
         let placed = |placed: Placed| [placed.offset as usize, placed.node as usize];
         let mut words = vec![nodes.len(), entries.len(), offsets.len(), starts.len(), self.extent as usize];
         words.extend([self.item, self.array].into_iter().flat_map(placed));
@@ -25,11 +27,12 @@ impl Layout {
             words.extend(placed(entry.child).into_iter().chain([entry.bytes_before, entry.regions_before]));
         }
         let halves = offsets.iter().map(|&offset| offset as u32).chain(starts.iter().copied());
-        words.into_iter().flat_map(usize::to_le_bytes).chain(halves.flat_map(u32::to_le_bytes)).collect()
+        Ok(words.into_iter().flat_map(usize::to_le_bytes).chain(halves.flat_map(u32::to_le_bytes)).collect())
     }
 
     /// Reads what [`Layout::to_bytes`] wrote. Tables that do not agree with each other are refused.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        memory::ensure_room(bytes.len(), 4, "another rank's datatype")?;
         read(Reader(bytes)).ok_or_else(|| error!(Type, "the description of a datatype arrived damaged"))
     }
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, mem};
-use tutti_base::{Result, error};
+use tutti_base::{Result, error, memory};
 
 /// An immutable type map. Clones are cheap; a predefined one has no reference count.
 #[derive(Clone)]
@@ -103,6 +103,9 @@ impl Datatype {
             Constructor::Fortran(kind) => Some(kind.select()?.into()),
             _ => None,
         };
+        if let Constructor::Struct { fields, .. } = &constructor {
+            memory::ensure_room(fields.len(), 64, "the signature of the datatype")?;
+        }
         let bounds = expansion.as_ref().map_or_else(|| Bounds::of(&constructor), |simpler| Ok(simpler.bounds()))?;
         let signature = match (&expansion, &constructor) {
             (Some(simpler), _) => simpler.signature(),
@@ -147,7 +150,9 @@ impl Datatype {
 
     /// A struct of fields, each a length, a displacement in bytes and a type.
     pub fn structure(fields: impl IntoIterator<Item = (i64, i64, Datatype)>) -> Result<Self> {
-        let (lengths, displacements, fields): (Vec<_>, Vec<_>, _) = fields.into_iter().collect();
+        let fields = fields.into_iter();
+        memory::ensure_room(fields.size_hint().0, 64, "the fields of the datatype")?;
+        let (lengths, displacements, fields): (Vec<_>, Vec<_>, _) = fields.collect();
         Self::new(Constructor::Struct { lengths: lengths[..].into(), displacements: displacements[..].into(), fields })
     }
 
@@ -158,6 +163,14 @@ impl Datatype {
             derived.committed.store(true, Ordering::Relaxed);
         }
         self
+    }
+
+    /// As [`Datatype::commit`], for a type of any size: it fails if there is no memory for the layout.
+    pub fn try_commit(&self) -> Result<&Self> {
+        if !self.is_committed() {
+            memory::ensure_room(normalise::most_bytes(self), 1, "the layout of the datatype")?;
+        }
+        Ok(self.commit())
     }
 }
 

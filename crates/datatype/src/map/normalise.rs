@@ -27,6 +27,27 @@ pub(super) fn layout(datatype: &Datatype, isa: Isa) -> Layout {
     walk.builder.finish(item, datatype.extent(), isa)
 }
 
+/// About the most memory that [`layout`] takes, with the slack of its growing vectors.
+pub(super) fn most_bytes(datatype: &Datatype) -> usize {
+    const CONSTRUCTOR: usize = 512;
+    const TABLE_ENTRY: usize = 16;
+    const LIST_ENTRY: usize = 256;
+    let Some(root) = datatype.simplest().constructor() else { return 0 };
+    let fits_tables = i32::try_from(datatype.true_extent()).is_ok() && u32::try_from(datatype.size()).is_ok();
+    let cost = |constructor: &Constructor| match constructor {
+        Constructor::Indexed { displacements, inner, .. } if fits_tables && inner.is_contiguous() => {
+            CONSTRUCTOR + displacements.len() * TABLE_ENTRY
+        }
+        Constructor::Indexed { displacements, .. } | Constructor::Struct { displacements, .. } => {
+            CONSTRUCTOR + displacements.len() * LIST_ENTRY
+        }
+        _ => CONSTRUCTOR,
+    };
+    let mut bytes = cost(root);
+    root.for_each_inner(|inner| inner.simplest().constructor(), |constructor| bytes += cost(constructor));
+    bytes
+}
+
 struct Walk {
     builder: Builder,
     done: FxHashMap<*const Constructor, Piece>,

@@ -5,7 +5,7 @@ use super::{Operation, Operator, UserFunction};
 use crate::kernel::{Isa, Stage};
 use crate::{Buffer, Datatype, Predefined, copy_bytes, device};
 use std::sync::{Arc, OnceLock};
-use tutti_base::{Error, Result, ensure, error};
+use tutti_base::{Error, Result, ensure, error, memory};
 
 /// Regions at least this long are reduced where they lie.
 const WIDE_REGION: usize = 96;
@@ -76,6 +76,8 @@ impl Reduction {
                     Type,
                     "the datatype spans {span} bytes, too many to give a user's operation a copy; use relative displacements"
                 );
+                let copies = span.unsigned_abs().max(datatype.size());
+                memory::ensure_room(3, copies, "the copies of an element that a user's operation gets")?;
                 (Method::User(function.clone(), datatype.clone()), datatype.size())
             }
         };

@@ -98,7 +98,7 @@ fn memory_follows_the_description() {
         let fields = [(1, 0, datatype.clone()), (1, 1, Datatype::BYTE), (1, datatype.extent() as i64 + 4, datatype)];
         datatype = Datatype::structure(fields).unwrap();
     }
-    assert!(datatype.layout().to_bytes().len() < 16 << 10);
+    assert!(datatype.layout().to_bytes().unwrap().len() < 16 << 10);
     let last = datatype.layout().regions(datatype.size() - 1, 1).collect::<Vec<_>>();
     assert_eq!(last, [(datatype.true_extent() - 1, 1)]);
     assert_eq!(datatype.elements_in(datatype.size()), Some(3 * (1 << 45) - 1));

@@ -49,7 +49,7 @@ proptest! {
     fn any_stretch_moves_exactly(datatype in any_datatype(), count in 1..20_usize, cuts in any::<[Index; 2]>()) {
         let places = Model::of(&datatype).places(if datatype.size() > 500 { count % 3 + 1 } else { count });
         let [one, other] = cuts.map(|cut| cut.index(places.len() + 1));
-        let received = Arc::new(Layout::from_bytes(&datatype.layout().to_bytes()).unwrap());
+        let received = Arc::new(Layout::from_bytes(&datatype.layout().to_bytes().unwrap()).unwrap());
         prop_assert_eq!(received.form(), datatype.layout().form());
         for layout in layouts(&datatype).chain([received]) {
             check_transfer(&layout, &places, 0..places.len());
@@ -94,7 +94,7 @@ proptest! {
 
     #[test]
     fn damaged_descriptions_are_refused_or_walkable(datatype in any_datatype(), at in any::<Index>(), flip in 1..=255_u8) {
-        let mut bytes = datatype.layout().to_bytes();
+        let mut bytes = datatype.layout().to_bytes().unwrap();
         let at = at.index(bytes.len());
         prop_assert!(Layout::from_bytes(&bytes[..at]).is_err());
         bytes[at] ^= flip;

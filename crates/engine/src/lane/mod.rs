@@ -4,7 +4,7 @@ mod lock;
 mod slots;
 
 pub(crate) use lock::{BiasedLock, Guard};
-pub(crate) use slots::{Kind, Slot, Slots};
+pub(crate) use slots::{ASSURED_SLOTS, Kind, Slot, Slots};
 
 use crate::protocol::Protocol;
 use std::pin::Pin;

@@ -6,11 +6,16 @@ use crate::protocol::{Sequel, Transfer};
 use crate::{Outcome, Request, Status};
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use tutti_base::{Error, Result, ensure};
+use tutti_base::{Error, Result, ensure, memory};
 use tutti_datatype::Buffer;
 
 /// The lanes that have ever had a request, one bit each. Waiters poll only those.
 static USED_LANES: AtomicU32 = AtomicU32::new(0);
+
+/// So many requests are granted even when memory has run out, so that the ranks can still talk about that.
+pub(crate) const ASSURED_SLOTS: u32 = 1024;
+/// About the most that a pending request takes outside its slot.
+const QUEUED_BYTES: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -73,6 +78,12 @@ impl Slots {
     fn grow(&mut self) -> Result<u32> {
         let (index, most) = (self.slots.len() as u32, Request::MOST_SLOTS);
         ensure!(index < most, NoMem, "{most} requests are pending, which is the limit; complete or free some");
+        if index >= ASSURED_SLOTS {
+            // Each time that their number doubles, so do this list and the queues that they wait in.
+            let doubled = if index.is_power_of_two() { index as usize } else { 0 };
+            memory::ensure_room(doubled, size_of::<Slot>() + QUEUED_BYTES, "more pending requests")?;
+            self.free.reserve(2 * doubled);
+        }
         USED_LANES.fetch_or(1 << self.lane, Relaxed);
         self.slots.push(Slot {
             request: Request::new(self.lane, index),

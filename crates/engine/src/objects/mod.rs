@@ -13,7 +13,7 @@ mod send;
 
 pub use head::LONGEST_HEADER;
 
-use tutti_base::{Result, ensure};
+use tutti_base::{Result, memory};
 use tutti_datatype::Buffer;
 
 /// The packed bytes of an object that is being sent.
@@ -73,10 +73,7 @@ struct Stage {
 
 impl Stage {
     fn new(length: usize) -> Result<Self> {
-        let mut bytes = Vec::new();
-        ensure!(bytes.try_reserve_exact(length).is_ok(), NoMem, "there is no memory for a copy of {length} bytes");
-        bytes.resize(length, 0);
-        Ok(Self { bytes })
+        Ok(Self { bytes: memory::filled(length, "a copy of the object")? })
     }
 
     /// # Safety

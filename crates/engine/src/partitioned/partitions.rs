@@ -1,7 +1,7 @@
 //! How a packed stream is cut.
 
 use std::ops::Range;
-use tutti_base::{Error, Result, error};
+use tutti_base::{Error, Result, error, memory};
 
 /// Consecutive ranges of bytes, from 0.
 #[derive(Clone, Debug)]
@@ -20,9 +20,9 @@ impl Partitions {
 
     /// Partitions of these lengths.
     pub fn uneven(lengths: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut end = 0_usize;
-        let ends: Option<Box<[_]>> =
-            lengths.into_iter().map(|length| end.checked_add(length).inspect(|&sum| end = sum)).collect();
+        let (mut end, lengths) = (0_usize, lengths.into_iter());
+        memory::ensure_room(lengths.size_hint().0, 2 * size_of::<usize>(), "so many partitions")?;
+        let ends: Option<Box<[_]>> = lengths.map(|length| end.checked_add(length).inspect(|&sum| end = sum)).collect();
         ends.map(Self::from_ends).ok_or_else(|| error!(Count, "the partitions together are larger than any memory"))
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock};
-use tutti_base::{Class, Error, Result, ensure};
+use tutti_base::{Class, Error, Result, ensure, memory};
 use tutti_datatype::Buffer;
 
 /// How often the stamps are looked at without a reason: every few microseconds.
@@ -55,7 +55,7 @@ impl PartitionedReceive {
     ) -> Result<Self> {
         assert_eq!(partitions.total(), buffer.len(), "partitions cover their buffer");
         let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
-        let missing = (0..partitions.count()).map(|_| AtomicUsize::new(0)).collect();
+        let missing = memory::filled(partitions.count(), "so many partitions")?.into();
         let (sender, round, is_active, is_asked, lacks_all) = Default::default();
         let shared = Arc::new(Shared {
             engine,
@@ -144,7 +144,7 @@ impl Shared {
         let [Greeting { context, bytes, partitions: count, has_list, staging }] = greeting;
         let (context, mut partitions) = (Context::from_bits(context), Partitions::even(count, bytes));
         if has_list != 0 {
-            let mut ends = vec![0_usize; count];
+            let mut ends = memory::filled::<usize>(count, "the sender's partitions")?;
             self.fetch(&mut ends, Envelope { context, source: 0, tag: LIST_TAG }).await?;
             partitions = Partitions::from_ends(ends.into());
         }

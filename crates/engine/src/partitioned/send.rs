@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
-use tutti_base::{Error, Result, ensure};
+use tutti_base::{Error, Result, ensure, memory};
 use tutti_datatype::{Buffer, Publisher, copy_bytes};
 use tutti_transport::Line;
 
@@ -98,7 +98,7 @@ impl PartitionedSend {
         let context = envelope.context.private(me.job ^ u64::from(me.rank), MADE.fetch_add(1, Relaxed));
         let (queue, ranges) = channel();
         let pump = Pump { queue: ranges, held: Vec::new(), sends: Vec::new(), blocked: None, error: None };
-        let marked = (0..count).map(|_| AtomicU32::new(0)).collect();
+        let marked = memory::filled(count, "so many partitions")?.into();
         let ((staged, in_order, publisher, round, is_active, stages_at_once, plain_count, queued), pump) =
             (Default::default(), Mutex::new(pump));
         let shared = Arc::new(Shared {

@@ -7,12 +7,15 @@ use crate::lane::{Kind, Slot};
 use crate::matching::Key;
 use crate::{Context, Event, Measure, Process, Request, Status};
 use smallvec::SmallVec;
-use tutti_base::{Error, Result, error};
+use tutti_base::{Error, Result, error, memory};
 use tutti_datatype::{Buffer, copy_bytes};
 use tutti_transport::{Flow, Frame, Header, Recipient, SHORT_PAYLOAD};
 
 /// When a lane holds this many unreceived bytes, senders keep all but the shortest messages until they are matched.
 const CONGESTION: usize = 64 << 20;
+
+/// How often a growing queue of short messages is checked against the memory that is left.
+const CHECKED_MESSAGES: usize = 1024;
 
 /// A message that has arrived and has not been received.
 pub struct Message {
@@ -205,7 +208,30 @@ impl Protocol {
         if self.unexpected_bytes > CONGESTION {
             self.peers.warn(message.from, true);
         }
+        if self.unexpected.len() % CHECKED_MESSAGES == CHECKED_MESSAGES - 1 || message.payload.spilled() {
+            self.check_room();
+        }
         self.unexpected.push(message.key, message);
+    }
+
+    /// No call can be told that there is no memory for a message that nobody has asked for.
+    #[inline(never)]
+    fn check_room(&self) {
+        let (count, bytes) = (self.unexpected.len() + 1, self.unexpected_bytes);
+        // Each time that their number doubles, so do their queue and its index.
+        let doubled = if count.is_power_of_two() { count } else { 0 };
+        let is_many = count >= CHECKED_MESSAGES || bytes > 2 << 20;
+        if is_many && let Err(error) = memory::ensure_room(doubled, 4 * size_of::<Message>(), "more") {
+            let held = format_args!("it holds {count} messages of {bytes} bytes that it has not received");
+            let error = error.within(format_args!("{held} (receive them sooner, or send by MPI_Ssend)"));
+            crate::Engine::get().expect("frames need an engine").fail(&error)
+        }
+    }
+
+    /// Frees the indices of the queues, as far as they are empty.
+    pub(crate) fn shrink(&mut self) {
+        self.posted.shrink();
+        self.unexpected.shrink();
     }
 
     pub(super) fn release(&mut self, message: &Message) {

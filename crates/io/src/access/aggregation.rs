@@ -76,7 +76,7 @@ impl Exchange<'_> {
             let spans = pieces.iter().map(|(piece, client)| client.tiling.span(piece));
             let span =
                 spans.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end)).unwrap_or_default();
-            let image = scratch.take((span.end - span.start) as usize);
+            let image = scratch.take((span.end - span.start) as usize)?;
             if transfer.direction == Direction::Read {
                 let read = transfer.backing.storage.read(span.start, image);
                 image[*read.as_ref().unwrap_or(&0)..].fill(0);
@@ -127,8 +127,10 @@ impl Exchange<'_> {
             let buffer = unsafe { Buffer::from_raw(description.as_mut_ptr(), description.len()) };
             requests.push(self.start(false, &buffer, *rank, VIEW_TAG));
         }
+        // A rank that could not describe its view has announced no bytes.
+        let own = view.description().unwrap_or_default();
         // SAFETY: likewise, and a send only reads it.
-        let own = unsafe { Buffer::from_raw(view.description().as_ptr().cast_mut(), view.description().len()) };
+        let own = unsafe { Buffer::from_raw(own.as_ptr().cast_mut(), own.len()) };
         for seat in
             (0..self.aggregators).filter(|&seat| self.serves(seat, &self.shares[me]) && self.rank_at(seat) != me)
         {

@@ -38,7 +38,7 @@ impl Transfer {
         }
         let (mut scratch, step) = (self.backing.scratch(), buffer.preferred_fragment(STAGE, STAGE));
         for at in (0..end - start).step_by(step) {
-            let stage = scratch.take(step.min(end - start - at));
+            let stage = scratch.take(step.min(end - start - at))?;
             // SAFETY: the stage has room for this stretch of the buffer.
             let moved = unsafe {
                 match self.direction {
@@ -69,7 +69,7 @@ impl Transfer {
                 "an element takes over {STAGE} bytes in {:?}, or its extent changed",
                 representation.name()
             );
-            let stage = scratch.take(stored);
+            let stage = scratch.take(stored)?;
             if self.direction == Direction::Write {
                 representation.convert(Direction::Write, data, done..end, stage)?;
                 self.write(position, stage)?;
@@ -112,7 +112,7 @@ impl Transfer {
             let regions = tiling.region_count(piece.len(), spanned) as u64;
             let worthwhile = spanned <= regions * BYTES_PER_CALL || self.hints.sieve == Choice::Enable;
             let read = if regions > 1 && worthwhile {
-                let image = scratch.take(spanned as usize);
+                let image = scratch.take(spanned as usize)?;
                 let present =
                     tiling.before(span.start + self.backing.storage.read(span.start, image)? as u64, piece.clone());
                 // SAFETY: both buffers end here, before the borrows do.

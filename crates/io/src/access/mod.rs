@@ -12,6 +12,7 @@ use crate::lock;
 use crate::storage::Storage;
 use crate::view::{Stretch, View};
 use std::sync::{Arc, Mutex};
+use tutti_base::{Result, memory};
 use tutti_datatype::{Buffer, Datatype};
 
 /// Which way data moves.
@@ -90,11 +91,11 @@ impl Backing {
 
 impl Scratch<'_> {
     /// `bytes` of it, with whatever they held before.
-    fn take(&mut self, bytes: usize) -> &mut [u8] {
+    fn take(&mut self, bytes: usize) -> Result<&mut [u8]> {
         if self.memory.len() < bytes {
-            self.memory = vec![0; bytes];
+            self.memory = memory::filled(bytes, "a buffer as long as the file's hints ask")?;
         }
-        &mut self.memory[..bytes]
+        Ok(&mut self.memory[..bytes])
     }
 }
 

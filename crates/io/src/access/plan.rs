@@ -6,7 +6,7 @@ use crate::agreement::{NOTHING, agree_later, run};
 use crate::hints::Choice;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
-use tutti_base::Result;
+use tutti_base::{Result, memory};
 use tutti_collective::{Blocks, Call, Team};
 use tutti_datatype::{Buffer, Datatype};
 
@@ -14,6 +14,8 @@ use tutti_datatype::{Buffer, Datatype};
 const LONG_REGION: u64 = 16 << 10;
 /// An aggregator may have to hold every rank's view. Beyond this many bytes of them, ranks act alone.
 const MOST_DESCRIPTION: u64 = 256 << 20;
+/// Before an exchange with a longer window, the ranks make sure together that there is memory for it.
+const ASSURED_WINDOW: u64 = 4 << 20;
 
 /// One rank's part in a collective access. All zeros is none.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -59,16 +61,20 @@ impl Participation {
     /// Does this rank's part, and returns the bytes of memory moved. One whose `transfer` is an error moves nothing,
     /// but still serves the others.
     pub async fn run(self, mut transfer: Transfer, checked: Result<()>) -> Result<usize> {
-        let mut checked = checked.and_then(|()| transfer.clip_to_file());
+        let description = transfer.view.description().map(<[u8]>::len);
+        let mut checked = checked.and_then(|()| description.clone()).and_then(|_| transfer.clip_to_file());
         if checked.is_err() {
             transfer.stretch.stream = 0..0;
         }
-        let description = transfer.view.description();
-        let announcements = self.announce(&transfer, description.len()).await?;
+        let announcements = self.announce(&transfer, description.unwrap_or(0)).await?;
         let Announcement { window, aggregators, choice, .. } = announcements[0];
         let shares: Vec<_> = announcements.into_iter().map(|announcement| announcement.share).collect();
         if !self.should_aggregate(&shares, transfer.direction, choice) {
             return checked.and_then(|()| transfer.run_alone(false));
+        }
+        if window > ASSURED_WINDOW {
+            let room = memory::ensure_room(window as usize / 8, 9, "a window as long as cb_buffer_size asks");
+            agree_later(&self.team, room, NOTHING, self.blocking).await?;
         }
         let exchange = Exchange {
             team: &self.team,

@@ -62,7 +62,7 @@ impl<T: Element> Layout<T> {
             0 => 0,
             _ => ((datatype.true_lower_bound() + datatype.true_extent()) as usize).div_ceil(size_of::<T>()),
         };
-        Ok(Self { datatype: datatype.commit().clone(), count, end, element: PhantomData })
+        Ok(Self { datatype: datatype.try_commit()?.clone(), count, end, element: PhantomData })
     }
 
     /// The same places in a row of `element`.

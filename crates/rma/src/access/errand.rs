@@ -141,7 +141,7 @@ impl Errands {
         if tray.stamp.load(Relaxed) % 2 == 1 {
             return 0;
         }
-        let layout = place.describe_layout();
+        let Ok(layout) = place.describe_layout() else { return 0 };
         if layout.len() + size_of::<usize>() > LONGEST_ERRAND || tray.is_taken.swap(1, Acquire) != 0 {
             return 0;
         }

@@ -27,8 +27,8 @@ impl Place<'_> {
     }
 
     /// The layout as [`read_layout`] wants it.
-    pub(crate) fn describe_layout(self) -> Vec<u8> {
-        self.layout.map(|layout| layout.to_bytes()).unwrap_or_default()
+    pub(crate) fn describe_layout(self) -> Result<Vec<u8>> {
+        self.layout.map_or(Ok(Vec::new()), |layout| layout.to_bytes())
     }
 
     /// It as memory of this process, where it lies `shift` bytes on.

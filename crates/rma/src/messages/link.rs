@@ -6,7 +6,7 @@ use crate::{LockKind, locked};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
-use tutti_base::{Error, Result, error};
+use tutti_base::{Error, Result, error, memory};
 use tutti_datatype::Buffer;
 use tutti_engine::{Context, Engine, Envelope, Mode, Process, Request};
 
@@ -79,7 +79,7 @@ impl Link {
 
     /// Starts `work`, after asking for a shared lock if it `needs_lock` and has not done so.
     pub(crate) fn issue(&self, work: &Work, place: Place<'_>, needs_lock: bool) -> Result<()> {
-        let (layout, is_inline) = (place.describe_layout(), work.input.len() <= INLINE);
+        let (layout, is_inline) = (place.describe_layout()?, work.input.len() <= INLINE);
         let order = Order::new(work, place.address, layout.len())?;
         let mut queue = locked(&self.queue);
         if needs_lock && !std::mem::replace(&mut queue.has_deferred_lock, true) {
@@ -88,7 +88,7 @@ impl Link {
         let tag = queue.next_tag();
         let (head, inline) = (Head::new(Verb::Access, tag), if is_inline { work.input.len() } else { 0 });
         let described = size_of::<Head>() + size_of::<Order>() + layout.len();
-        let mut message = Vec::with_capacity(described + inline);
+        let mut message = memory::vector(described + inline, "a one-sided request")?;
         [bytemuck::bytes_of(&head), bytemuck::bytes_of(&order), &layout].iter().for_each(|part| message.extend(*part));
         message.resize(described + inline, 0);
         pack_into(&work.input, &mut message[described..]);

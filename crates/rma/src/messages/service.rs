@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
-use tutti_base::{Error, Result, error};
+use tutti_base::{Error, Result, error, memory};
 use tutti_datatype::Buffer;
 use tutti_engine::{Context, Engine, Envelope, Message, Mode, Pattern};
 use tutti_world::Communicator;
@@ -124,7 +124,7 @@ impl Service {
 
     async fn carry_out(&self, message: Message) -> Result<()> {
         let (engine, origin) = (self.comm.engine(), message.status().source);
-        let mut request = vec![0; message.status().bytes];
+        let mut request = memory::filled(message.status().bytes, "another rank's one-sided request")?;
         // SAFETY: the request is not touched until the receive is over.
         engine.completion(engine.start_claimed_receive(&unsafe { buffer_over(&mut request) }, message)?).await?;
         let mut rest = &mut request[..];

@@ -7,7 +7,7 @@ use crate::shared::{Control, Shareable};
 use bytemuck::{Pod, Zeroable};
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;
-use tutti_base::{Error, Result, ensure, error};
+use tutti_base::{Error, Result, ensure, error, memcheck};
 use tutti_collective::Root;
 use tutti_datatype::{Buffer, Datatype};
 use tutti_engine::{Engine, Process, SharedAddress, SharedBlock};
@@ -125,14 +125,22 @@ impl Window {
         let comm = parent.duplicate();
         let exposed = part.and_then(|part| Exposure::new(&comm, flavor, part));
         let cards = parent.team().allgather(&[exposed.as_ref().map_or(Card::zeroed(), |(_, card)| *card)])?;
-        let (exposure, _) = exposed?;
+        let (mut exposure, _) = exposed?;
         if let Some(rank) = cards.iter().position(|card| card.control == 0) {
             return Err(failure_of(rank));
         }
+        let peers = comm.members().iter().zip(&cards).map(|(process, card)| Peer::new(&comm, flavor, process, card));
+        let peers = peers.collect::<Result<Box<[_]>>>();
+        // Mapping the others' parts may fail on some ranks only.
+        let mut first_to_fail = [if peers.is_ok() { usize::MAX } else { comm.rank() }];
+        parent.team().allreduce(&mut first_to_fail, usize::min)?;
+        let peers = peers?;
+        if first_to_fail[0] != usize::MAX {
+            return Err(failure_of(first_to_fail[0]));
+        }
+        exposure.lend_to_user(flavor, comm.rank(), &peers);
         // From here on, other ranks may use it.
         let exposure = ManuallyDrop::new(exposure);
-        let peers = comm.members().iter().zip(&cards).map(|(process, card)| Peer::new(&comm, flavor, process, card));
-        let peers = peers.collect::<Result<_>>()?;
         let (epochs, links, has_links, hints) = (Default::default(), Mutex::default(), false.into(), Mutex::default());
         let window = Self { comm, peers, epochs, flavor, exposure, links, has_links, hints };
         window.adopt_hints(info).map(|()| window)
@@ -157,7 +165,8 @@ impl Exposure {
             control.directory.note_device_memory();
         }
         let is_private = comm.size() > 1 && (flavor == Flavor::Dynamic || size > 0 && shared.is_none());
-        let tray = is_private.then(|| own_tray(engine)).transpose()?;
+        // With no tray the others send messages, and do not have the kernel write where memcheck cannot see it.
+        let tray = (is_private && !memcheck::is_running()).then(|| own_tray(engine)).transpose()?;
         let service = (is_private || !all_are_neighbours(comm)).then(|| {
             control.guard.require();
             Service::subscribe(comm, control, flavor == Flavor::Dynamic)
@@ -173,7 +182,21 @@ impl Exposure {
             keeper: shared.map_or(0, |(keeper, _)| keeper as u32),
             number: service.as_ref().map_or(0, |service| service.number),
         };
-        Ok((Self { service, control, attachments: Mutex::default(), _blocks: (control_block, block) }, card))
+        Ok((
+            Self { service, control, attachments: Mutex::default(), lent: Vec::new(), _blocks: (control_block, block) },
+            card,
+        ))
+    }
+
+    /// Tells memcheck which of the library's shared memory is now the user's.
+    fn lend_to_user(&mut self, flavor: Flavor, own_rank: usize, peers: &[Peer]) {
+        for (rank, peer) in peers.iter().enumerate().filter(|_| memcheck::is_running()) {
+            if let Route::Mapped(start) = peer.route
+                && (flavor == Flavor::Shared || flavor == Flavor::Allocated && rank == own_rank)
+            {
+                self.lent.push(memcheck::Lent::new(start, peer.size));
+            }
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex, OnceLock};
-use tutti_base::{Result, ensure, error};
+use tutti_base::{Result, ensure, error, memcheck};
 use tutti_collective::Call;
 use tutti_engine::{Context, Engine, Process, Request, SharedBlock};
 use tutti_world::{Communicator, Group, Info};
@@ -63,6 +63,7 @@ struct Exposure {
     service: Option<Subscription>,
     control: &'static Control,
     attachments: Mutex<Attachments>,
+    lent: Vec<memcheck::Lent>,
     _blocks: (SharedBlock, Option<SharedBlock>),
 }
 

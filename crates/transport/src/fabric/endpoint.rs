@@ -6,7 +6,7 @@ use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
 use std::ptr::{null, null_mut};
-use tutti_base::{Error, Result, ensure, error};
+use tutti_base::{Error, Result, ensure, error, memcheck, memory};
 
 pub(super) const RECEIVE_SLOTS: Range<usize> = 0..32;
 pub(super) const SEND_SLOTS: Range<usize> = 32..96;
@@ -113,6 +113,7 @@ impl Endpoint {
             enable(endpoint.cast())?;
 
             let (bytes, access) = (SEND_SLOTS.end * SLOT, api::SEND | api::RECV);
+            memory::ensure_room(bytes, 1, "the buffers of the network")?;
             let memory = vec![0; bytes].leak().as_mut_ptr();
             let registered =
                 ((*domain).memory.register)(within, memory, bytes, access, 0, 1 << 30, 0, &mut region, null_mut());
@@ -183,13 +184,13 @@ impl Endpoint {
         assert!(bytes <= SLOT);
         let (start, context, endpoint) = (self.slot(slot), self.contexts.wrapping_add(slot), self.endpoint.cast());
         // SAFETY: as for `receive`.
-        let (code, sent) = unsafe {
+        let (code, sent) = memcheck::unreported(|| unsafe {
             let messages = (*self.endpoint).messages;
             match bytes <= self.inject_size {
                 true => ((messages.inject)(endpoint, start, bytes, address), Sent::Copied),
                 false => ((messages.send)(endpoint, start, bytes, self.descriptor, address, context), Sent::Started),
             }
-        };
+        });
         self.was_taken("send", code).map(|was_taken| if was_taken { sent } else { Sent::NotYet })
     }
 

@@ -66,18 +66,20 @@ pub(super) fn fetch(name: u64) -> Result<OwnedFd> {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let mut rights = net::RecvAncillaryBuffer::new(&mut space);
         let flags = net::RecvFlags::CMSG_CLOEXEC;
-        retry_on_intr(|| net::recvmsg(&connection, &mut [IoSliceMut::new(&mut [0])], &mut rights, flags))?;
+        let heard = retry_on_intr(|| net::recvmsg(&connection, &mut [IoSliceMut::new(&mut [0])], &mut rights, flags))?;
         let file = rights.drain().find_map(|message| match message {
             net::RecvAncillaryMessage::ScmRights(mut files) => files.next(),
             _ => None,
         });
-        file.ok_or(Errno::CONNRESET)
+        // The kernel drops a descriptor for which this process has no room.
+        file.ok_or(if heard.flags.contains(net::ReturnFlags::CTRUNC) { Errno::MFILE } else { Errno::CONNRESET })
     };
-    fetch().map_err(|cause| {
-        error!(
+    fetch().map_err(|cause| match cause {
+        Errno::MFILE => system_error("get shared memory", cause),
+        _ => error!(
             Other,
             "cannot get shared memory from this machine's first rank: {cause}; \
              the ranks of one machine must have the same user and network namespace"
-        )
+        ),
     })
 }

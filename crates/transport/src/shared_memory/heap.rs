@@ -85,7 +85,11 @@ pub(super) struct Heap(Mutex<(FreeRanges, usize)>);
 impl Heap {
     pub(super) fn allocate(&'static self, owner: &Neighbour, bytes: usize) -> Result<SharedBlock> {
         let (alignment, bytes) = (if bytes < PAGE { LINE_PAIR } else { PAGE }, bytes.max(1));
-        ensure!(bytes <= KEPT || bytes <= machine_memory(), NoMem, "{bytes} bytes is more than this machine has");
+        ensure!(
+            bytes <= KEPT || bytes <= machine_memory(),
+            NoMem,
+            "{bytes} bytes is more than this machine has; ask for less"
+        );
         let length = bytes.next_multiple_of(alignment);
         let (free, slabs) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let start = loop {
@@ -93,8 +97,10 @@ impl Heap {
                 break start;
             }
             ensure!(*slabs < SLABS, NoMem, "the shared heap is full; free some of its memory");
-            let slab_length = (FIRST_SLAB << *slabs).max((length + alignment).next_multiple_of(GRAIN));
-            owner.add_slab(*slabs, slab_length)?;
+            let needed = (length + alignment).next_multiple_of(GRAIN).max(FIRST_SLAB);
+            let add = |length| owner.add_slab(*slabs, length).map(|()| length);
+            // Doubling keeps the pieces few, but under a limit it must not refuse a block that would fit.
+            let slab_length = add(needed.max(FIRST_SLAB << *slabs)).or_else(|_| add(needed))?;
             free.give(SharedAddress::new(*slabs, 0).to_bits(), slab_length as u64);
             *slabs += 1;
         };

@@ -8,7 +8,7 @@ use super::segment::{Mapping, Segment};
 use crate::system_error;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, OnceLock};
-use tutti_base::{Result, ensure, error};
+use tutti_base::{Result, ensure, error, memcheck};
 
 /// The rings that a process accepts, which bounds what it polls. Further senders stay on its inboxes.
 const MOST_RINGS: u32 = 48;
@@ -184,8 +184,9 @@ impl Neighbour {
             let (many, one) = (&batch[..], std::slice::from_ref(&whole));
             let (local, remote) = if side == Side::Local { (many, one) } else { (one, many) };
             // SAFETY: the caller vouches for the local ranges, and the kernel checks the remote ones.
-            let moved =
-                unsafe { call(process, local.as_ptr(), local.len() as _, remote.as_ptr(), remote.len() as _, 0) };
+            let moved = memcheck::unreported(|| unsafe {
+                call(process, local.as_ptr(), local.len() as _, remote.as_ptr(), remote.len() as _, 0)
+            });
             let cause = std::io::Error::last_os_error();
             if moved < 0 && cause.raw_os_error() != Some(libc::EFAULT) {
                 return Err(system_error("copy between two processes", cause));

@@ -12,7 +12,7 @@ use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 use rustix::process::{Resource, getrlimit};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::Ordering::Relaxed;
-use tutti_base::{Result, ensure};
+use tutti_base::{Result, ensure, memcheck};
 
 /// A multiple of every page size in use.
 pub(super) const GRAIN: usize = 64 << 10;
@@ -46,12 +46,14 @@ impl Mapping {
             // SAFETY: neither advice changes the contents.
             let _ = unsafe { mm::madvise(start, length, advice) };
         }
+        memcheck::share(start.addr()..start.addr() + length);
         Ok(Self { start: start.cast(), length })
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
+        memcheck::unshare(self.start.addr()..self.start.addr() + self.length);
         // SAFETY: the range is the one that `new` mapped, and its users hold the mapping's owner.
         let _ = unsafe { mm::munmap(self.start.cast(), self.length) };
     }
@@ -72,10 +74,16 @@ fn fixed_length(processes: usize, lanes: usize) -> usize {
     (inboxes_start(processes) + processes * lanes * Channel::footprint(INBOX_BYTES)).next_multiple_of(GRAIN)
 }
 
-/// Makes the file at least this long. Unlike truncation, this cannot undo another process's growth.
-fn grow(file: &OwnedFd, length: u64) -> Result<()> {
+/// The kernel would answer a longer one with a fatal signal.
+fn check_file_length(length: u64) -> Result<()> {
     let limit = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
     ensure!(length <= limit, NoMem, "shared memory needs a sparse file of {length} bytes; raise ulimit -f");
+    Ok(())
+}
+
+/// Makes the file at least this long. Unlike truncation, this cannot undo another process's growth.
+fn grow(file: &OwnedFd, length: u64) -> Result<()> {
+    check_file_length(length)?;
     rustix::io::retry_on_intr(|| fs::fallocate(file, FallocateFlags::empty(), length - 1, 1))
         .map_err(|cause| system_error("get shared memory", cause))
 }
@@ -125,7 +133,10 @@ impl Segment {
 
     /// Adds `length` zeroed bytes, a multiple of [`GRAIN`], for the caller alone. Gives their offset.
     pub(super) fn claim(&self, length: usize) -> Result<u64> {
-        let offset = self.fixed.length as u64 + self.header().heap_bytes.0.fetch_add(length as u64, Relaxed);
+        let (claimed, start) = (&self.header().heap_bytes.0, self.fixed.length as u64);
+        // A claim cannot be given back, so one beyond the limit would spoil all later ones.
+        check_file_length(start + claimed.load(Relaxed) + length as u64)?;
+        let offset = start + claimed.fetch_add(length as u64, Relaxed);
         grow(&self.file, offset + length as u64).map(|()| offset)
     }
 

@@ -9,6 +9,7 @@ use rustix::net::{self, SendFlags};
 use std::io::IoSlice;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use tutti_base::memcheck;
 
 /// Shorter payloads are copied behind their prefix, since a plain write costs less than a vectored one.
 const BORROWED: usize = 4 << 10;
@@ -54,7 +55,7 @@ impl SocketLink {
             // SAFETY: the lender vouches for the bytes until they are flushed.
             let (borrowed, own) = (unsafe { &*self.borrowed }, self.written.min(self.staged.len()));
             let (staged, borrowed) = (&self.staged[own..], &borrowed[self.written - own..]);
-            let sent = match borrowed {
+            let sent = memcheck::unreported(|| match borrowed {
                 [] => net::send(&socket.descriptor, staged, SendFlags::NOSIGNAL),
                 _ => net::sendmsg(
                     &socket.descriptor,
@@ -62,7 +63,7 @@ impl SocketLink {
                     &mut Default::default(),
                     SendFlags::NOSIGNAL,
                 ),
-            };
+            });
             match sent {
                 Ok(bytes) => self.written += bytes,
                 Err(Errno::AGAIN | Errno::INTR) => return false,

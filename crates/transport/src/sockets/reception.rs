@@ -8,6 +8,7 @@ use crate::system_error;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketAddrAny, SocketFlags};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::collections::VecDeque;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
@@ -23,6 +24,13 @@ const MOST_CALLERS: usize = 256;
 const MOST_REDIALS: u32 = 8;
 /// Unix sockets tell who is at the other end, and so need no secret.
 const NO_SECRET: [u8; 32] = [0; 32];
+
+/// Doubles the soft limit on descriptors, as far as the hard one allows. A large job needs more than the usual 1,024.
+fn allow_more_descriptors() -> bool {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let raised = current.map(|current| current.saturating_mul(2).min(maximum.unwrap_or(u64::MAX)));
+    raised > current && setrlimit(Resource::Nofile, Rlimit { current: raised, maximum }).is_ok()
+}
 
 /// A wish for a connection.
 pub(super) struct Dial {
@@ -144,7 +152,7 @@ impl Reception {
         let listener = &self.settled.listeners[listener];
         let (socket, address) = match net::acceptfrom_with(listener, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK) {
             Ok((socket, Some(address))) => (socket, address),
-            Err(cause @ (Errno::MFILE | Errno::NFILE)) if !self.drop_oldest_caller(0) => {
+            Err(cause @ (Errno::MFILE | Errno::NFILE)) if !allow_more_descriptors() && !self.drop_oldest_caller(0) => {
                 self.settled.directory.fail(&system_error("accept a connection", cause))
             }
             _ => return,
@@ -186,6 +194,10 @@ impl Reception {
                     Err(Errno::CONNREFUSED) if address.address_family() == AddressFamily::UNIX => {
                         self.network.close(&dial.connection);
                         self.network.wake();
+                    }
+                    Err(Errno::MFILE) if allow_more_descriptors() => dial.untried.push_front(address),
+                    Err(cause @ (Errno::MFILE | Errno::NFILE)) => {
+                        self.settled.directory.fail(&system_error("open a connection", cause))
                     }
                     Err(cause) => dial.failures.push(format!("{} ({cause})", describe(&address))),
                 }

@@ -27,7 +27,8 @@ impl<'a> Link<'a> {
     pub fn exchange<T: Pod>(&self, outgoing: &[T], to: usize, from: usize) -> Result<Vec<T>> {
         let mut count = [0];
         self.transfer(Some((&[outgoing.len()], to)), Some((&mut count, from)))?;
-        let mut incoming = vec![T::zeroed(); count[0]];
+        let mut incoming = tutti_base::memory::vector(count[0], "what another rank sends")?;
+        incoming.resize(count[0], T::zeroed());
         let (send, receive) = (!outgoing.is_empty(), !incoming.is_empty());
         self.transfer(send.then_some((outgoing, to)), receive.then_some((&mut incoming, from)))?;
         Ok(incoming)

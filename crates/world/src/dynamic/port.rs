@@ -14,7 +14,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use tutti_base::{Error, Result, ensure, error};
+use tutti_base::{Error, Result, cure_for, ensure, error, system_error};
 use tutti_engine::Engine;
 
 /// No other socket is ever called.
@@ -29,7 +29,7 @@ fn ports() -> MutexGuard<'static, BTreeMap<String, Arc<UnixListener>>> {
 pub fn open_port(engine: &Engine) -> Result<String> {
     let name = format!("{PREFIX}{:016x}", fresh_context(engine).to_bits());
     let listener = SocketAddr::from_abstract_name(&name).and_then(|address| UnixListener::bind_addr(&address));
-    let listener = listener.map_err(|cause| error!(Other, "no port could be opened: {cause}"))?;
+    let listener = listener.map_err(|cause| system_error("open a port", cause))?;
     ports().insert(name.clone(), Arc::new(listener));
     Ok(name)
 }
@@ -53,7 +53,9 @@ fn check_user(socket: &UnixStream) -> io::Result<()> {
 fn answer(name: &str, offer: &[u64]) -> Result<Vec<u64>> {
     let listener = ports().get(name.trim()).cloned().ok_or_else(|| not_open_here(name))?;
     loop {
-        let (socket, _) = listener.accept().map_err(|cause| error!(Port, "{name:?} takes no more calls: {cause}"))?;
+        let (socket, _) = listener
+            .accept()
+            .map_err(|cause| error!(Port, "{name:?} takes no more calls: {cause}{}", cure_for(&cause)))?;
         let stream = Stream(socket.as_fd());
         let theirs = check_user(&socket).and_then(|()| stream.send(&[])).and_then(|()| stream.receive());
         if let Ok(theirs) = theirs.and_then(|theirs| stream.send(offer).map(|()| theirs)) {
@@ -75,6 +77,7 @@ fn call(name: &str, offer: &[u64], patience: Option<Duration>) -> Result<Vec<u64
     };
     trade().map_err(|cause| match cause.kind() {
         io::ErrorKind::TimedOut => error!(Port, "nobody accepted at {name:?} in time; raise the info key timeout"),
+        _ if !cure_for(&cause).is_empty() => system_error("call a port", cause),
         _ => error!(Port, "{name:?} cannot be reached ({cause}); it must be open, and on this machine"),
     })
 }

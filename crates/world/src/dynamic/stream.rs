@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use std::os::fd::BorrowedFd;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
-use tutti_base::{Result, error};
+use tutti_base::Result;
 use tutti_engine::Engine;
 
 /// Starts every list, so that another library or version is told apart.
@@ -88,7 +88,7 @@ pub(super) fn while_progressing<T: Send>(engine: &Engine, work: impl FnOnce() ->
             let _done = Done(&is_done, engine);
             work()
         });
-        let worker = worker.map_err(|cause| error!(Other, "a thread could not be started: {cause}"))?;
+        let worker = worker.map_err(|cause| tutti_base::system_error("start a thread", cause))?;
         engine.wait_until(0, || is_done.load(SeqCst).then_some(()));
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })

@@ -169,8 +169,9 @@ struct Snapshot {
 
 impl Snapshot {
     fn of(original: &Buffer) -> Result<Self> {
-        let (mut memory, bytes) = (Vec::new(), original.len());
-        ensure!(memory.try_reserve_exact(bytes).is_ok(), NoMem, "there is no memory for a copy of {bytes} bytes");
+        let bytes = original.len();
+        tutti_base::memory::ensure_not_exhausted("a copy of the message")?;
+        let mut memory = tutti_base::memory::vector(bytes, "a copy of the message")?;
         // SAFETY: the memory stays beside the buffer, and both are dropped only when no send uses them.
         let buffer = unsafe { Buffer::from_raw(memory.as_mut_ptr(), bytes) };
         buffer.copy_from(original, bytes);

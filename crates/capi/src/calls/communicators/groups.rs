@@ -31,6 +31,7 @@ pub(crate) fn group_translate_ranks(
     translated: &mut [i32],
 ) -> Result<()> {
     let (null, undefined) = (MPI_PROC_NULL.int(call.flavor()), MPI_UNDEFINED.int(call.flavor()));
+    memory::ensure_room(translated.len(), size_of::<i32>(), "a copy of ranks1")?;
     // SAFETY: both arrays have `n` entries. Programs pass the same one twice, so it is read before the other is written.
     let ranks = unsafe { ranks.slice::<i32>(translated.len()) }?.to_vec();
     for (rank, translated) in ranks.into_iter().zip(translated) {

@@ -31,6 +31,8 @@ pub(super) fn as_rank(name: &str, rank: i32) -> Result<usize> {
 
 /// The array `name`, in which a negative entry is an error of `class`.
 pub(super) fn naturals(name: &str, class: Class, entries: &[i32]) -> Result<Vec<usize>> {
+    // An entry is at most an edge of a graph, which is copied several times on its way to both ends.
+    memory::ensure_room(entries.len(), 128, name)?;
     let natural = |(index, &entry)| {
         usize::try_from(entry)
             .map_err(|_| Error::new(class, format_args!("{name}[{index}] is {entry}; give 0 or more")))

@@ -15,15 +15,25 @@ fn create(call: &Call, constructor: Constructor, new: New<Datatype>) -> Result<(
     new.create(Datatype::recorded(constructor, call.is_large())?).map(drop)
 }
 
-fn copied(integers: Integers) -> tutti_datatype::Integers {
+fn copied(integers: Integers) -> Result<tutti_datatype::Integers> {
+    fn copy<T: Copy>(values: &[T]) -> Result<Box<[T]>> {
+        let mut copy = memory::vector(values.len(), "the blocks of the datatype")?;
+        copy.extend_from_slice(values);
+        Ok(copy.into())
+    }
     match integers {
-        Integers::Narrow(values) => values.into(),
-        Integers::Wide(values) => values.into(),
+        Integers::Narrow(values) => copy(values).map(tutti_datatype::Integers::Narrow),
+        Integers::Wide(values) => copy(values).map(tutti_datatype::Integers::Wide),
     }
 }
 
-fn indexed(lengths: Lengths, displacements: Integers, unit: Unit, old: &Datatype) -> Constructor {
-    Constructor::Indexed { lengths, displacements: copied(displacements), unit, inner: old.clone() }
+/// Each dimension of an array becomes a few datatypes.
+fn ensure_room_for_dimensions(count: usize) -> Result<()> {
+    memory::ensure_room(count, 2 << 10, "the dimensions of the datatype")
+}
+
+fn indexed(lengths: Lengths, displacements: Integers, unit: Unit, old: &Datatype) -> Result<Constructor> {
+    Ok(Constructor::Indexed { lengths, displacements: copied(displacements)?, unit, inner: old.clone() })
 }
 
 pub(crate) fn type_contiguous(call: &Call, count: usize, old: &Datatype, new: New<Datatype>) -> Result<()> {
@@ -67,7 +77,7 @@ pub(crate) fn type_indexed(
     old: &Datatype,
     new: New<Datatype>,
 ) -> Result<()> {
-    create(call, indexed(Lengths::Each(copied(lengths)), displacements, Unit::Extents, old), new)
+    create(call, indexed(Lengths::Each(copied(lengths)?), displacements, Unit::Extents, old)?, new)
 }
 
 pub(crate) fn type_create_hindexed(
@@ -77,7 +87,7 @@ pub(crate) fn type_create_hindexed(
     old: &Datatype,
     new: New<Datatype>,
 ) -> Result<()> {
-    create(call, indexed(Lengths::Each(copied(lengths)), displacements, Unit::Bytes, old), new)
+    create(call, indexed(Lengths::Each(copied(lengths)?), displacements, Unit::Bytes, old)?, new)
 }
 
 pub(crate) fn type_create_indexed_block(
@@ -87,7 +97,7 @@ pub(crate) fn type_create_indexed_block(
     old: &Datatype,
     new: New<Datatype>,
 ) -> Result<()> {
-    create(call, indexed(Lengths::Same(length), displacements, Unit::Extents, old), new)
+    create(call, indexed(Lengths::Same(length), displacements, Unit::Extents, old)?, new)
 }
 
 pub(crate) fn type_create_hindexed_block(
@@ -97,7 +107,7 @@ pub(crate) fn type_create_hindexed_block(
     old: &Datatype,
     new: New<Datatype>,
 ) -> Result<()> {
-    create(call, indexed(Lengths::Same(length), displacements, Unit::Bytes, old), new)
+    create(call, indexed(Lengths::Same(length), displacements, Unit::Bytes, old)?, new)
 }
 
 pub(crate) fn type_create_struct(
@@ -107,8 +117,10 @@ pub(crate) fn type_create_struct(
     types: Vec<&Type>,
     new: New<Datatype>,
 ) -> Result<()> {
+    let (lengths, displacements) = (copied(lengths)?, copied(displacements)?);
+    memory::ensure_room(types.len(), size_of::<Datatype>(), "the fields of the datatype")?;
     let fields = types.into_iter().map(|field| Datatype::clone(field)).collect();
-    create(call, Constructor::Struct { lengths: copied(lengths), displacements: copied(displacements), fields }, new)
+    create(call, Constructor::Struct { lengths, displacements, fields }, new)
 }
 
 pub(crate) fn type_create_subarray(
@@ -120,6 +132,7 @@ pub(crate) fn type_create_subarray(
     old: &Datatype,
     new: New<Datatype>,
 ) -> Result<()> {
+    ensure_room_for_dimensions(sizes.len())?;
     let axis = |index| Axis { size: sizes.get(index), length: lengths.get(index), start: starts.get(index) };
     let axes = (0..sizes.len()).map(axis).collect();
     create(call, Constructor::Subarray { axes, order: order.select(&ORDERS)?, inner: old.clone() }, new)
@@ -138,6 +151,7 @@ pub(crate) fn type_create_darray(
     old: &Datatype,
     new: New<Datatype>,
 ) -> Result<()> {
+    ensure_room_for_dimensions(grid.len())?;
     let shares = grid.iter().enumerate().map(|(index, &processes)| {
         let block = blocks.get(index);
         Ok(Share {
@@ -170,8 +184,7 @@ pub(crate) fn type_dup(old: &Type, new: New<Datatype>) -> Result<()> {
 }
 
 pub(crate) fn type_commit(datatype: Owned<Datatype>) -> Result<()> {
-    datatype.commit();
-    Ok(())
+    datatype.try_commit().map(drop)
 }
 
 pub(crate) fn type_free(datatype: Owned<Datatype>) -> Result<()> {

@@ -88,7 +88,7 @@ impl Bound {
         let datatype = Type::find(handle, self.flavor).ok_or_else(invalid)?;
         let buffer = length("datatype", count).and_then(|count| {
             // SAFETY: the user vouches for the object's memory until the transfer is over.
-            unsafe { Buffer::new(start, count, datatype.commit()) }
+            unsafe { Buffer::new(start, count, datatype.try_commit()?) }
         });
         if temporary != 0 && !datatype.is_predefined() {
             datatype.delete_attributes(self.flavor)?;
@@ -106,8 +106,7 @@ impl Bound {
             if !answered("regions", call!(self.regions(start, room, &mut count)))? {
                 return Ok(None);
             }
-            let fits = list.try_reserve(length("regions", count)?.saturating_sub(list.len())).is_ok();
-            ensure!(fits, NoMem, "there is no memory for the {count} regions that the callback asks for");
+            memory::ensure_room(length("regions", count)?, 4 * size_of::<iovec>(), "the regions of the object")?;
             list.resize(count as usize, nothing);
             if count <= room {
                 break;

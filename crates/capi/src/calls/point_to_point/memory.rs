@@ -6,13 +6,26 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use tutti_engine::SharedBlock;
 
+#[expect(dead_code, reason = "the memory is only kept")]
+enum Block {
+    Shared(SharedBlock),
+    /// Under memcheck, which then knows its bounds and sees every store to it.
+    Private(Vec<u8>),
+}
+
 /// By the address that the user has.
-static BLOCKS: Mutex<BTreeMap<usize, SharedBlock>> = Mutex::new(BTreeMap::new());
+static BLOCKS: Mutex<BTreeMap<usize, Block>> = Mutex::new(BTreeMap::new());
 
 pub(crate) fn alloc_mem(size: usize, info: Option<&Info>, base: Out<*mut u8>) -> Result<()> {
     let alignment = info.map_or(Ok(1), Info::memory_alignment)?;
-    let block = engine()?.allocate_shared_unzeroed(size.saturating_add(alignment - 1))?;
-    let start = block.pointer().map_addr(|address| address.next_multiple_of(alignment));
+    let (engine, bytes) = (engine()?, size.saturating_add(alignment - 1));
+    memory::ensure_not_exhausted("another block")?;
+    let (start, block) = if tutti_base::memcheck::is_running() {
+        memory::vector(bytes.max(1), "the block").map(|mut block| (block.as_mut_ptr(), Block::Private(block)))?
+    } else {
+        engine.allocate_shared_unzeroed(bytes).map(|block| (block.pointer(), Block::Shared(block)))?
+    };
+    let start = start.map_addr(|address| address.next_multiple_of(alignment));
     lock(&BLOCKS).insert(start.addr(), block);
     base.set(start);
     Ok(())

@@ -35,7 +35,7 @@ fn typed(address: Address, counts: Counts, displacements: &[i64], datatypes: &[&
     let whole =
         Datatype::structure(fields().map(|((count, &at), &datatype)| (count as i64, at, Datatype::clone(datatype))))?;
     let partitions = Partitions::uneven(fields().map(|((count, _), datatype)| count * datatype.size()))?;
-    Ok((buffer_at(address, 1, whole.commit())?, partitions))
+    Ok((buffer_at(address, 1, whole.try_commit()?)?, partitions))
 }
 
 fn prepare_send((buffer, partitions): Stream, to: Rank, tag: i32, comm: &Comm, request: &Out<Request>) -> Result<()> {

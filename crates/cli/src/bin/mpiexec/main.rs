@@ -16,6 +16,7 @@ mod tree;
 use anyhow::Result;
 use launcher::Launcher;
 use options::Action;
+use rustix::io::Errno;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -28,7 +29,9 @@ fn main() -> ExitCode {
         Err(error) => (Err(error), USAGE_STATUS),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        _ = writeln!(std::io::stderr(), "mpiexec: {error:#}");
+        let cause = error.downcast_ref::<Errno>().copied().map(std::io::Error::from);
+        let cure = cause.as_ref().or(error.downcast_ref()).map_or("", tutti_base::cure_for);
+        _ = writeln!(std::io::stderr(), "mpiexec: {error:#}{cure}");
         error.downcast_ref::<job::CannotRun>().map_or(failure_status, job::CannotRun::status)
     }))
 }
