@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 /// It is never touched, so it costs only addresses.
-const RESERVE_BYTES: usize = 8 << 20;
+const RESERVE_BYTES: usize = 4 << 20;
 const RESERVE_LAYOUT: Layout = Layout::new::<[u8; RESERVE_BYTES]>();
 /// What the reserve can be trusted to cover.
 const SMALL: usize = 1 << 20;
@@ -58,13 +58,25 @@ fn try_out(bytes: usize, what: &str) -> Result<()> {
     if RESERVE.load(Relaxed).is_null() {
         // SAFETY: the layout is not empty.
         let reserve = unsafe { System.alloc(RESERVE_LAYOUT) };
-        if reserve.is_null() {
+        if reserve.is_null() && !has_pieces() {
             return Err(shortage(bytes, what));
         }
         free_reserve(RESERVE.swap(reserve, AcqRel));
     }
+    trial(bytes).map(drop).ok_or_else(|| shortage(bytes, what))
+}
+
+fn trial(bytes: usize) -> Option<Vec<u8>> {
+    let mut memory = Vec::new();
     // The compiler may drop an allocation that is never used.
-    vector::<u8>(bytes, what).map(|trial| drop(std::hint::black_box(trial)))
+    memory.try_reserve_exact(bytes).ok().map(|()| std::hint::black_box(memory))
+}
+
+/// Whether small allocations have room. What a program frees is often in pieces too short for a new reserve.
+fn has_pieces() -> bool {
+    const PIECES: usize = 256;
+    let pieces: [_; PIECES] = std::array::from_fn(|_| trial(2 * SMALL / PIECES));
+    pieces.iter().all(Option::is_some)
 }
 
 fn free_reserve(reserve: *mut u8) {

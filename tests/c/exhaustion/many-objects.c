@@ -9,7 +9,7 @@ enum { MOST = 4 << 20 };
     do { \
         __typeof__(Handle) *first = memory, *next = first; \
         int code; \
-        leave_memory(12 * MIB); \
+        leave_memory(8 * MIB); \
         while ((code = (make)) == MPI_SUCCESS) next++; \
         CHECK_NO_MEMORY(code); \
         CHECK(next - first > 100); \
@@ -48,6 +48,7 @@ int main(void) {
     UNTIL_REFUSED(MPI_Request, MPI_Send_init(NULL, 0, MPI_INT, 0, 0, WORLD, next), MPI_Request_free(next));
     UNTIL_REFUSED(MPI_Request, MPI_Barrier_init(WORLD, MPI_INFO_NULL, next), MPI_Request_free(next));
     UNTIL_REFUSED(void *, MPI_Alloc_mem(100, MPI_INFO_NULL, next), MPI_Free_mem(*next));
+    UNTIL_REFUSED(int, MPI_Add_error_class(next), MPI_Remove_error_class(*next));
     UNTIL_REFUSED(MPI_Win, MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, next), MPI_Win_free(next));
     check_still_works();
     return finish();

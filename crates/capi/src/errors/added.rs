@@ -30,7 +30,9 @@ fn place(value: i32, flavor: Flavor) -> Option<usize> {
 
 impl Added {
     /// Adds a code of `class`, or a new class, and returns it.
-    pub fn add(&mut self, class: Option<i32>, flavor: Flavor) -> i32 {
+    pub fn add(&mut self, class: Option<i32>, flavor: Flavor) -> Result<i32> {
+        let doubled = if self.entries.len() == self.entries.capacity() { self.entries.len() } else { 0 };
+        tutti_base::memory::ensure_room(doubled, 2 * size_of::<Entry>(), "more error codes")?;
         let place = self.spare.pop().unwrap_or_else(|| {
             self.entries.push(None);
             self.entries.len() - 1
@@ -38,7 +40,7 @@ impl Added {
         let value = MPI_ERR_LASTCODE.int(flavor) + 1 + place as i32;
         self.entries[place] = Some(Entry { class: class.unwrap_or(value), text: None });
         LAST_USED_CODE.fetch_max(value, Relaxed);
-        value
+        Ok(value)
     }
 
     pub fn class_of(&self, code: i32, flavor: Flavor) -> Option<i32> {

@@ -127,9 +127,10 @@ impl<T: Send + Sync> Table<T> {
         }
         let index = spare.used;
         ensure!(index < CAPACITY, NoMem, "{CAPACITY} objects of this kind exist, which is the limit; free some");
-        // Each time that their number doubles, so may a few lists of them.
-        memory::ensure_room(if index.is_power_of_two() { index } else { 0 }, 64, "more objects")?;
         if index.is_multiple_of(CHUNK) {
+            // Each time that their number doubles, so may a few lists of them.
+            let lists = if index.is_power_of_two() { 64 * index } else { 0 };
+            memory::ensure_room(1, size_of::<[Slot<T>; CHUNK]>() + lists, "more objects")?;
             let chunk: Box<[_]> = (0..CHUNK).map(|_| Slot::<T>::empty()).collect();
             self.chunks[index / CHUNK].store(Box::into_raw(chunk).cast(), Release);
         }

@@ -19,14 +19,14 @@ fn unknown(code: i32) -> Error {
 }
 
 pub(crate) fn add_error_class(call: &Call, class: Out<i32>) -> Result<()> {
-    class.set(lock(&ADDED).add(None, call.flavor()));
+    class.set(lock(&ADDED).add(None, call.flavor())?);
     Ok(())
 }
 
 pub(crate) fn add_error_code(call: &Call, class: i32, code: Out<i32>) -> Result<()> {
     let is_class = class != 0 && class_of(class, call.flavor()) == Some(class);
     ensure!(is_class, Arg, "errorclass: {class} is no error class; give MPI_ERR_... or one from MPI_Add_error_class");
-    code.set(lock(&ADDED).add(Some(class), call.flavor()));
+    code.set(lock(&ADDED).add(Some(class), call.flavor())?);
     Ok(())
 }
 
