@@ -9,7 +9,7 @@ enum { MOST = 4 << 20 };
     do { \
         __typeof__(Handle) *first = memory, *next = first; \
         int code; \
-        leave_memory(8 * MIB); \
+        leave_memory(5 * MIB); \
         while ((code = (make)) == MPI_SUCCESS) next++; \
         CHECK_NO_MEMORY(code); \
         CHECK(next - first > 100); \
@@ -24,12 +24,13 @@ static int withdraw(MPI_Request *request) { return MPI_Cancel(request), MPI_Wait
 /* The program itself takes every byte. */
 static void with_nothing_left(void) {
     void **taken = NULL, **block;
-    MPI_Comm comm;
+    int code, class;
     leave_memory(MIB);
     for (size_t bytes = MIB; bytes >= sizeof block; bytes /= 2)
         while ((block = malloc(bytes))) *block = taken, taken = block;
     CHECK_CLASS(MPI_Send(NULL, 0, MPI_INT, size, 0, WORLD), MPI_ERR_RANK);
-    CHECK_NO_MEMORY(MPI_Comm_dup(WORLD, &comm));
+    while ((code = MPI_Add_error_class(&class)) == MPI_SUCCESS) {}
+    CHECK_NO_MEMORY(code);
     check_still_works();
     while ((block = taken)) taken = *block, free(block);
 }
@@ -48,7 +49,6 @@ int main(void) {
     UNTIL_REFUSED(MPI_Request, MPI_Send_init(NULL, 0, MPI_INT, 0, 0, WORLD, next), MPI_Request_free(next));
     UNTIL_REFUSED(MPI_Request, MPI_Barrier_init(WORLD, MPI_INFO_NULL, next), MPI_Request_free(next));
     UNTIL_REFUSED(void *, MPI_Alloc_mem(100, MPI_INFO_NULL, next), MPI_Free_mem(*next));
-    UNTIL_REFUSED(int, MPI_Add_error_class(next), MPI_Remove_error_class(*next));
     UNTIL_REFUSED(MPI_Win, MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, next), MPI_Win_free(next));
     check_still_works();
     return finish();
