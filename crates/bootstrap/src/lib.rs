@@ -1,6 +1,6 @@
 //! Finding the other processes of a job, through the launcher that started them.
 //!
-//! [`wire`] is the PMI-1 protocol without I/O, which `mpiexec` shares. [`Client`] is a process's end of it.
+//! [`wire`] is the PMI protocol without I/O, whose first version `mpiexec` shares. [`Client`] is a process's end of it.
 
 mod client;
 mod nodes;

@@ -1,6 +1,6 @@
 //! Requests and replies over the launcher's socket.
 
-use crate::wire::{Decoder, Message};
+use crate::wire::{Decoder, Message, version2};
 use rustix::io::retry_on_intr;
 use rustix::net::{RecvFlags, SendFlags, recv, send};
 use std::os::fd::OwnedFd;
@@ -13,6 +13,8 @@ pub(super) struct Connection {
     socket: OwnedFd,
     /// Whether the launcher is Tutti's, and knows its additions to the protocol.
     pub native: bool,
+    /// Whether PMI-2 has been agreed on. Callers still speak PMI-1, which is translated.
+    pub is_version2: bool,
     turn: Mutex<Turn>,
     /// Held only while writing, which never waits for long.
     writing: Mutex<()>,
@@ -23,16 +25,23 @@ struct Turn {
     /// Unanswered requests that will leave with the next one.
     held: String,
     decoder: Decoder,
+    /// In place of the decoder, for PMI-2.
+    unread: Vec<u8>,
 }
 
 impl Connection {
     pub fn new(socket: OwnedFd, native: bool) -> Self {
-        Self { socket, native, turn: Mutex::default(), writing: Mutex::default() }
+        Self { socket, native, is_version2: false, turn: Mutex::default(), writing: Mutex::default() }
     }
 
     /// Sends `requests`, and returns the reply to the last, which may be a refusal.
     pub fn exchange(&self, requests: &[Message]) -> Result<Message> {
         let mut turn = self.turn();
+        if let Some(request) = requests.last().filter(|_| self.is_version2) {
+            let sent = version2::translate(requests)?;
+            self.write(&version2::encode(&sent)?)?;
+            return version2::translate_back(request, &sent, &self.read(&mut turn)?);
+        }
         turn.held.extend(requests.iter().map(Message::encode));
         self.write(&std::mem::take(&mut turn.held))?;
         let reply = self.read(&mut turn)?;
@@ -68,7 +77,15 @@ impl Connection {
 
     /// Sends at once, even while another thread waits for a reply.
     pub fn interrupt(&self, request: &Message) -> Result<()> {
-        self.write(&request.encode())
+        match self.is_version2 {
+            true => self.write(&version2::encode(&version2::translate(std::slice::from_ref(request))?)?),
+            false => self.write(&request.encode()),
+        }
+    }
+
+    /// Another handle of a connection that no exchange is under way on.
+    pub fn duplicate(&self) -> Result<Self> {
+        Ok(Self { is_version2: self.is_version2, ..Self::new(self.socket.try_clone().map_err(lost)?, self.native) })
     }
 
     /// Like `interrupt`, for a record.
@@ -102,11 +119,14 @@ impl Connection {
     fn read(&self, turn: &mut Turn) -> Result<Message> {
         let mut bytes = [0; 2048];
         loop {
-            if let Some(message) = turn.decoder.next_message()? {
+            let whole =
+                if self.is_version2 { version2::take_message(&mut turn.unread) } else { turn.decoder.next_message() };
+            if let Some(message) = whole? {
                 return Ok(message);
             }
             match retry_on_intr(|| recv(&self.socket, &mut bytes, RecvFlags::empty())).map_err(lost)? {
                 (0, _) => return Err(lost("it closed the connection")),
+                (length, _) if self.is_version2 => turn.unread.extend(&bytes[..length]),
                 (length, _) => turn.decoder.feed(&bytes[..length]),
             }
         }

@@ -10,8 +10,8 @@ pub(super) const TAKEN: &str = "-1";
 pub(super) enum Launcher {
     /// There is none: this process is a job by itself.
     Absent,
-    /// It left a connected socket open.
-    Descriptor { descriptor: i32, rank: usize, size: usize },
+    /// It left a connected socket open. Slurm also names the job, for a greeting in PMI-2.
+    Descriptor { descriptor: i32, rank: usize, size: usize, job: Option<String> },
     /// It listens at `host:port`, and knows this process by `id`.
     Port { address: String, id: usize },
     /// Through the PMIx library.
@@ -35,7 +35,10 @@ pub(super) fn discover(variable: impl Fn(&str) -> Option<String>) -> Result<Laun
     let (descriptor, port) = (variable("PMI_FD"), variable("PMI_PORT"));
     if descriptor.as_ref().is_some_and(|descriptor| descriptor != TAKEN) {
         let (rank, size) = (number("PMI_RANK")? as usize, number("PMI_SIZE")? as usize);
-        return Ok(Launcher::Descriptor { descriptor: number("PMI_FD")?, rank, size });
+        // A launcher that Slurm started passes Slurm's variables on to its own, more numerous ranks.
+        let job =
+            variable("PMI_JOBID").filter(|_| number("SLURM_STEP_NUM_TASKS").is_ok_and(|tasks| tasks as usize == size));
+        return Ok(Launcher::Descriptor { descriptor: number("PMI_FD")?, rank, size, job });
     }
     if let Some(address) = port.clone().filter(|address| address != TAKEN) {
         return Ok(Launcher::Port { address, id: number("PMI_ID")? as usize });
@@ -65,8 +68,10 @@ mod tests {
 
     #[test]
     fn pmi_wins_over_the_scheduler_around_it() {
-        let launcher = with("PMI_FD=9 PMI_RANK=1 PMI_SIZE=2 SLURM_STEP_NUM_TASKS=4 PMIX_RANK=0").unwrap();
-        assert_eq!(launcher, Launcher::Descriptor { descriptor: 9, rank: 1, size: 2 });
+        let launcher = with("PMI_FD=9 PMI_RANK=1 PMI_SIZE=2 PMI_JOBID=7.0 SLURM_STEP_NUM_TASKS=4 PMIX_RANK=0").unwrap();
+        assert_eq!(launcher, Launcher::Descriptor { descriptor: 9, rank: 1, size: 2, job: None });
+        let launcher = with("PMI_FD=9 PMI_RANK=1 PMI_SIZE=2 PMI_JOBID=7.0 SLURM_STEP_NUM_TASKS=2").unwrap();
+        assert_eq!(launcher, Launcher::Descriptor { descriptor: 9, rank: 1, size: 2, job: Some("7.0".into()) });
         let launcher = with("PMI_FD=-1 PMI_PORT=localhost:7 PMI_ID=3").unwrap();
         assert_eq!(launcher, Launcher::Port { address: "localhost:7".into(), id: 3 });
         assert_eq!(with("PMI_FD=-1 PMIX_RANK=0 PMIX_NAMESPACE=a OMPI_COMM_WORLD_SIZE=2").unwrap(), Launcher::Pmix);

@@ -3,6 +3,7 @@
 mod connection;
 mod discovery;
 mod dynamic;
+mod farewell;
 mod handshake;
 mod pmix;
 mod process;
@@ -58,8 +59,8 @@ impl Client {
         let spawned = std::env::var("PMI_SPAWNED").is_ok_and(|flag| flag != "0");
         let client = match launcher {
             Launcher::Absent => return Self::singleton().with_secret(),
-            Launcher::Descriptor { descriptor, rank, size } => {
-                Self::launched(handshake::over_descriptor(descriptor, rank, size)?, spawned)
+            Launcher::Descriptor { descriptor, rank, size, job } => {
+                Self::launched(handshake::over_descriptor(descriptor, rank, size, job.as_deref())?, spawned)
             }
             Launcher::Port { address, id } => Self::launched(handshake::over_port(&address, id)?, spawned),
             Launcher::Pmix => {
@@ -136,6 +137,16 @@ impl Client {
         self.launcher.unwrap_or_else(std::os::unix::process::parent_id)
     }
 
+    /// The name of what it speaks to its launcher.
+    pub fn protocol(&self) -> &'static str {
+        match (&self.store, self.connection.get()) {
+            (Store::Pmix(_), _) => "PMIx",
+            (_, Some(connection)) if connection.is_version2 => "PMI-2",
+            (_, Some(_)) => "PMI-1",
+            (_, None) => "none",
+        }
+    }
+
     /// Where the job's ranks are.
     pub fn nodes(&self) -> NodeMap {
         self.welcome.nodes.clone()
@@ -188,16 +199,19 @@ impl Client {
 
     /// Tells the launcher that this process may now exit without harm to the others.
     pub fn finalize(&self) -> Result<()> {
-        match &self.store {
-            Store::Pmix(pmix) => pmix.finalize(),
-            _ => self.connection.get().map_or(Ok(()), |connection| connection.tell(Message::new("finalize"))),
+        match (&self.store, self.connection.get()) {
+            (Store::Pmix(pmix), _) => pmix.finalize(),
+            (_, Some(connection)) if connection.is_version2 => connection.duplicate().map(farewell::say_at_exit),
+            (_, connection) => connection.map_or(Ok(()), |connection| connection.tell(Message::new("finalize"))),
         }
     }
 
     /// Takes back a [`finalize`](Client::finalize), for a new session.
     pub fn reopen(&self) -> Result<()> {
         let Store::Pmix(pmix) = &self.store else {
-            return self.connection.get().map_or(Ok(()), |connection| connection.tell(handshake::init()));
+            farewell::withdraw();
+            let told = self.connection.get().filter(|connection| !connection.is_version2);
+            return told.map_or(Ok(()), |connection| connection.tell(handshake::init()));
         };
         process::replace_variable("PMIX_RANK", &self.rank.to_string());
         let outcome = pmix.reopen();

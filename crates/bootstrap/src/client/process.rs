@@ -78,6 +78,12 @@ pub(super) fn flush_output() {
     unsafe { libc::fflush(stdout) };
 }
 
+/// Has `handler` called when the process exits normally.
+pub(super) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is a safe function, and the C library forgets it if this code is unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
 /// Ends the process without its exit handlers, which might call MPI and wait for ranks that are being killed.
 pub(super) fn exit_at_once(status: u8) -> ! {
     // SAFETY: it takes no pointer and does not return.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use tutti_base::{Result, error};
 
 /// What PMI's parsers treat specially, and the escape character itself.
-const SPECIAL: &AsciiSet = &CONTROLS.add(b' ').add(b'=').add(b'\\').add(b'%');
+const SPECIAL: &AsciiSet = &CONTROLS.add(b' ').add(b'=').add(b';').add(b'\\').add(b'%');
 /// Stands for no bytes at all, since MPICH's launcher rejects an empty value.
 const EMPTY: &str = "%";
 

@@ -11,6 +11,7 @@ mod message;
 mod spawn;
 #[cfg(test)]
 mod tests;
+pub(crate) mod version2;
 mod welcome;
 
 pub use blockage::{Blockage, Direction, Operation, Peer, Place, STATUS_SOCKET};

@@ -13,6 +13,7 @@ fn main() -> Result<()> {
         ["abort", code] if client.rank() == client.size() - 1 => client.abort(code.parse().unwrap(), "giving up"),
         ["exit", status] if client.rank() == client.size() - 1 => std::process::exit(status.parse().unwrap()),
         ["abort" | "exit", _] | ["wait"] => client.barrier()?,
+        ["protocol"] => println!("{}", client.protocol()),
         ["launcher"] => println!("{}", client.launcher_process()),
         ["secret", ref depth @ ..] => {
             client.barrier()?;
@@ -56,6 +57,11 @@ fn main() -> Result<()> {
             client.spawn(&[on(hosts)], &[])?;
         }
         ["publish", service] => client.publish(service, "done")?,
+        ["publish-and-look", service] => {
+            println!("{}", client.publish(service, "done").and_then(|()| client.lookup(service))?);
+            client.unpublish(service)?;
+            assert_eq!(client.lookup(service).unwrap_err().class(), Class::Name);
+        }
         _ => panic!("unknown arguments {arguments:?}"),
     }
     client.finalize()
