@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use tutti_base::{Error, Result, settings};
 use tutti_bootstrap::{Client, NodeMap};
-use tutti_transport::{Node, spawn_quietly};
+use tutti_transport::{Network, Node, spawn_quietly};
 
 /// The process's one means of communication. Any thread may use it at any time.
 pub struct Engine {
@@ -69,7 +69,7 @@ impl Engine {
         Ok(Self {
             lanes: std::array::from_fn(|index| Lane::new(node, index)),
             node,
-            is_crowded: nodes.ranks_on(nodes.node_of(rank)).count() > local_cores(),
+            is_crowded: node.is_crowded(),
             uses_network,
             rivalry: Rivalry::default(),
             activity: AtomicBool::new(false),
@@ -119,6 +119,11 @@ impl Engine {
     /// Lets the processes of other jobs connect.
     pub fn answer_calls(&self) {
         self.node.network.open().unwrap_or_else(|error| self.fail(&error));
+    }
+
+    /// The way to processes that are not neighbours, for meeting those of other jobs.
+    pub fn network(&self) -> &'static Network {
+        &self.node.network
     }
 
     /// Ends the job over a failure that no call can be told of.
@@ -202,15 +207,5 @@ impl Engine {
     #[inline(always)]
     pub fn is_crowded(&self) -> bool {
         self.is_crowded
-    }
-}
-
-/// The cores that this machine's ranks have between them. Another launcher may have bound this one to a few of them.
-fn local_cores() -> usize {
-    let own = || std::thread::available_parallelism().map_or(1, usize::from);
-    match settings::LOCAL_CORES.get() {
-        0 if own() == 1 => usize::MAX,
-        0 => own(),
-        cores => cores,
     }
 }

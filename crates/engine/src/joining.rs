@@ -1,9 +1,9 @@
 //! How the processes of a job find each other: one barrier, and a few reads from the launcher, whatever its size.
 
-use crate::{Context, Engine, Identity, Process};
+use crate::{Context, Engine, Identity, Process, cores};
 use tutti_base::{Error, Result, error, settings};
 use tutti_bootstrap::Client;
-use tutti_transport::{Directory, Endpoint, Fabric, Host, Network, Node};
+use tutti_transport::{Directory, Endpoint, Fabric, Host, Network, Node, Secret};
 
 pub(crate) struct Joined {
     pub node: &'static Node,
@@ -43,7 +43,8 @@ pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
         _ => return Err(error!(Arg, "TUTTI_TRANSPORTS={transports} is not known; use auto, tcp, ofi or shm,ofi")),
     };
     let (rank, nodes) = (client.rank(), client.nodes());
-    let peers: Vec<_> = if shares_memory { nodes.ranks_on(nodes.node_of(rank)).collect() } else { vec![rank] };
+    let residents: Vec<_> = nodes.ranks_on(nodes.node_of(rank)).collect();
+    let peers = if shares_memory { residents.clone() } else { vec![rank] };
     let (first, uses_network) = (peers[0], peers.len() < client.size());
 
     let host = (rank == first).then(Host::listen).transpose()?;
@@ -55,9 +56,9 @@ pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
     }
     let interfaces = (nodes.node_count() > 1 || client.spans_hosts()).then(|| settings::INTERFACES.get());
     let open_endpoint = || Endpoint::open(client.size(), interfaces.as_deref().filter(|_| nodes.node_count() > 1));
-    let mut endpoint = (uses_network && wants_fabric).then(open_endpoint).transpose()?;
-    if let Some(endpoint) = &mut endpoint {
-        client.put(&endpoint_key(rank), &endpoint.card()?)?;
+    let endpoint = (uses_network && wants_fabric).then(open_endpoint).transpose()?;
+    if let Some(endpoint) = &endpoint {
+        client.put(&endpoint_key(rank), &endpoint.card())?;
     }
     let port = (uses_network && !wants_fabric || client.spans_hosts())
         .then(|| Network::listen(interfaces.as_deref()))
@@ -65,12 +66,13 @@ pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
     if let Some(port) = &port {
         client.put(&port_key(rank), port.card())?;
     }
+    cores::announce(client, &residents)?;
     client.barrier()?;
 
     let own_host = host.as_ref().map_or_else(|| read_host(client, first), |host| Ok((host.name(), threaded)))?;
     let (job, threaded) = if first == 0 { own_host } else { read_host(client, 0)? };
     let node = match host {
-        Some(host) => Node::host(host, peers, rank, Context::LANES)?,
+        Some(host) => Node::host(host, peers, rank, Context::LANES, cores::is_crowded(client, &residents))?,
         None => Node::join(own_host.0, peers, rank, Context::LANES)?,
     };
     if settings::SINGLE_COPY.get() {
@@ -78,10 +80,10 @@ pub(crate) fn join(client: &Client, threaded: bool) -> Result<Joined> {
     }
     let name = Identity { job, job_size: client.size() as u32, rank: rank as u32 };
     Process::from_identity(name);
-    let port = port.map(|port| Ok::<_, Error>((port, client.secret()?))).transpose()?;
+    let port = port.map(|port| Ok::<_, Error>((port, Secret(client.secret()?)))).transpose()?;
     Network::settle(node, &Processes, name, Context::LANES, port)?;
     if let Some(endpoint) = endpoint {
-        Fabric::settle(node, &Processes, name, Context::LANES, endpoint, client.secret()?);
+        Fabric::settle(node, &Processes, name, Context::LANES, endpoint, Secret(client.secret()?));
     }
     Ok(Joined { node, job, threaded, uses_network })
 }

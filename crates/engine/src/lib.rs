@@ -4,6 +4,7 @@
 //! thread of its own: calls that wait or test drive it, along with the futures that were given to it.
 
 mod alone;
+mod cores;
 mod engine;
 mod identity;
 mod joining;
@@ -30,5 +31,8 @@ pub use observation::{Event, Measure, Occurrence};
 pub use partitioned::{PartitionedReceive, PartitionedSend, Partitions};
 pub use protocol::Message;
 pub use request::{Outcome, Request};
-pub use tutti_transport::{SharedAddress, SharedBlock};
+pub use tutti_transport::{
+    Ending, Fabric, Introduction, Registration, RemoteAddress, RemoteCopy, Secret, SharedAddress, SharedBlock,
+    random_bytes,
+};
 pub use worker::Worker;

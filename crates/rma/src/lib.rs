@@ -6,6 +6,7 @@
 //! |---|---|---|
 //! | loads, stores and atomics | mapped memory | on return |
 //! | an errand that the target runs, if it is inside MPI, or else the kernel's copy | private memory on this machine | on return |
+//! | the fabric's remote memory access | contiguous puts and gets, over libfabric | at the next synchronisation |
 //! | messages to the target's service | any memory | at the next synchronisation |
 
 mod access;

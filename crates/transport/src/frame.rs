@@ -14,6 +14,19 @@ pub struct Header {
     pub words: [u64; 2],
 }
 
+/// A frame whose payload is still arriving.
+#[derive(Clone, Copy)]
+pub struct Begun {
+    /// Its header.
+    pub header: Header,
+    /// The peer that sends it.
+    pub from: usize,
+    /// Its further words.
+    pub details: [u64; 4],
+    /// The length of its whole payload.
+    pub length: usize,
+}
+
 /// A frame that has arrived, lent for as long as it stays in the transport's memory.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {

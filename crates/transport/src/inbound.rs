@@ -1,7 +1,7 @@
 //! Everything that arrives on one lane: its inbox, the rings that busy peers have opened, its sockets, and the fabric.
 
 use crate::fabric::{Fabric, FabricReader};
-use crate::frame::{Frame, Header, SHORT_PAYLOAD};
+use crate::frame::{Begun, Frame, Header, SHORT_PAYLOAD};
 use crate::shared_memory::channel::{CELLS, Channel, LINE, Reader};
 use crate::shared_memory::link::{RING_BLOCK, RING_BYTES, RING_OPENED, STORE_OFFSET};
 use crate::shared_memory::pallets::WATCHED_PAYLOAD;
@@ -24,9 +24,9 @@ pub trait Recipient {
     /// Acts on a frame.
     fn deliver(&mut self, frame: Frame<'_>) -> Flow;
 
-    /// Where the payload of a frame that is still arriving will go, if that is known. It may then be put there, and
-    /// be delivered from there. The place must stay writable for `length` bytes until then.
-    fn place(&mut self, header: Header, length: usize) -> Option<*mut u8>;
+    /// Where the payload of a frame that is still arriving will go, if that is known. It is then put there, and
+    /// delivered from there under the header that is given. The place must stay writable until then.
+    fn place(&mut self, frame: Begun) -> Option<(Header, *mut u8)>;
 
     /// A peer behind a socket has exited, and all its frames have been delivered.
     fn departed(&mut self, peer: usize);
@@ -182,7 +182,7 @@ impl Inbound {
             self.set_source(connection.peer, NO_CHANNEL);
             self.sockets.add(connection)?;
         }
-        Ok(self.sockets.poll(network, recipient) | is_fresh)
+        Ok(self.sockets.poll(network, self.lane, recipient) | is_fresh)
     }
 
     #[inline(never)]

@@ -2,8 +2,7 @@
 // settings: FI_PROVIDER=shm
 // flags: -O2
 /* Over libfabric: messages of every protocol on several lanes keep their order, a sleeper wakes, and windows work. */
-#include "pattern.h"
-#include <dlfcn.h>
+#include "fabric.h"
 
 enum { MESSAGES = 120, LONGEST = 700000 };
 
@@ -32,8 +31,7 @@ int main(void) {
     long *sum, own;
     MPI_Comm comms[2];
     MPI_Win win;
-    if (!dlopen("libfabric.so.1", RTLD_LAZY)) return puts("skipped: libfabric is not installed"), 0;
-    setenv("TUTTI_TRANSPORTS", "ofi", 1), setenv("FI_PROVIDER", "tcp", 0), setenv("FI_TCP_IFACE", "lo", 1);
+    choose_fabric();
     start_at(MPI_THREAD_MULTIPLE);
     MPI_Comm_dup(WORLD, &comms[0]), MPI_Comm_dup(WORLD, &comms[1]);
     flood(comms);

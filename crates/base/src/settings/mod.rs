@@ -31,6 +31,8 @@ settings! {
     INTERFACES: String = "",
         "The networks that TCP may use between hosts, best first: starts of interface names or addresses, such as \
          `ib,10.1.`. Empty means all.";
+    TCP_CONGESTION: String = "auto",
+        "TCP's congestion control, such as `cubic`. `auto` keeps the system's, unless that is BBR, which delays bursts.";
     SINGLE_COPY: bool = "true",
         "Whether large messages are copied straight between processes, where the kernel allows it.";
     PROGRESS_THREAD: bool = "false",

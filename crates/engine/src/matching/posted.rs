@@ -52,6 +52,13 @@ impl Posted {
         self.search(envelope)
     }
 
+    /// The receive that [`Posted::take`] would give.
+    pub(crate) fn peek(&self, envelope: Key) -> Option<u32> {
+        let buckets = (0..SHAPES).filter_map(|shape| self.indexed.get(&envelope.widened(shape)));
+        let recent = || self.recent.iter().find(|(pattern, _)| pattern.takes(envelope)).map(|&(_, receive)| receive);
+        buckets.map(|bucket| bucket.first).min().map(|(_, receive)| receive).or_else(recent)
+    }
+
     #[inline(never)]
     fn search(&mut self, envelope: Key) -> Option<u32> {
         let mut patterns = (0..SHAPES).filter(|&shape| self.patterns[shape] > 0).map(|shape| envelope.widened(shape));

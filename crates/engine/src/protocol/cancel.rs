@@ -16,6 +16,7 @@ impl Protocol {
             (Kind::Send, Phase::Queued | Phase::QueuedSynchronous) => {
                 let backlog = &mut self.peers.get(slot.transfer.peer()).backlog;
                 backlog.retain(|queued| !matches!(queued, Queued::Send(send) if *send == index));
+                self.registrations.withdraw(index);
                 self.slots.complete(index, CANCELLED);
             }
             (Kind::Send, Phase::Offered) => {

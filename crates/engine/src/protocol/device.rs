@@ -123,7 +123,7 @@ impl Protocol {
         let expected = self.slots[receive].transfer.expected;
         self.slots[receive].relay_pieces(expected);
         let (sender, buffer) = (self.slots[receive].transfer.peer(), self.slots[receive].device_buffer().clone());
-        let Some((Source::Device(address), ticket)) = offer.pull else { return (false, None) };
+        let Some(wire::Reach::Near(Source::Device(address), ticket)) = offer.pull else { return (false, None) };
         let Some(source) = self.read_card(sender, address) else { return (false, None) };
         let own = or_fail(Card::of(&buffer));
         let is_lower = Engine::get().is_some_and(|engine| sender.index() < engine.me().index());

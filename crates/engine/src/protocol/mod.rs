@@ -5,6 +5,7 @@
 //! | short | `WHOLE` |
 //! | medium | `FIRST`, then `MORE` until it is all sent, while the receiver copies out |
 //! | long or synchronous | `OFFER` with the first piece, and `ACCEPT` once it is matched; then both sides claim pieces from a shared [`ticket`]. The sender's go as `DATA`, or straight into mapped memory with `WROTE` after them. The receiver pulls its own and ends with `PULLED` |
+//! | long, across a [`network`] | `OFFER` with a long first piece; then `LENT` pieces or a remote read, and `PULLED` |
 //! | on a [`device`] | `OFFER` and `ACCEPT` with cards; then one side copies it all, and says `PULLED` or `COPIED` |
 //! | [`headed`] | `OFFER` with the head, and then as a long one, unless the head is all |
 //!
@@ -13,6 +14,7 @@
 mod cancel;
 mod device;
 mod headed;
+mod network;
 mod outlet;
 mod peer;
 mod pull;
@@ -88,14 +90,28 @@ pub(crate) struct Protocol {
     pulls: Pulls,
     device_copies: device::DeviceCopies,
     tickets: Tickets,
+    registrations: network::Registrations,
     node: &'static Node,
 }
 
 impl Protocol {
     pub(crate) fn new(node: &'static Node, lane: usize) -> Self {
-        let (posted, unexpected, unexpected_bytes, totals, pulls, device_copies, tickets) = Default::default();
+        let (posted, unexpected, unexpected_bytes, totals, pulls, device_copies, tickets, registrations) =
+            Default::default();
         let (slots, peers) = (Slots::new(lane), Peers::new(node, lane));
-        Self { slots, peers, posted, unexpected, unexpected_bytes, totals, pulls, device_copies, tickets, node }
+        Self {
+            slots,
+            peers,
+            posted,
+            unexpected,
+            unexpected_bytes,
+            totals,
+            pulls,
+            device_copies,
+            tickets,
+            registrations,
+            node,
+        }
     }
 
     #[inline(always)]

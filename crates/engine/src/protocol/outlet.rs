@@ -10,6 +10,9 @@ use tutti_transport::{Header, Link, MemoryLink, SHORT_PAYLOAD};
 const EAGER_LIMIT: usize = 128 << 10;
 /// Up to here a message is one frame in shared memory. A longer one gains from both cores copying at once.
 const WHOLE_LIMIT: usize = 8 << 10;
+/// Across a network, so much of a long message leaves before its match. That hides the wait for the answer, and
+/// lets more messages arrive while their senders compute.
+const NETWORK_LEAD: usize = 512 << 10;
 
 pub(super) struct Outlet {
     pub link: Link,
@@ -47,13 +50,18 @@ impl Outlet {
             (Link::Memory(link), Some(start)) => {
                 length <= 2 * link.longest_payload() && link.has_room(length) && !is_mapped(start)
             }
+            (Link::Fabric(_), _) => length <= NETWORK_LEAD,
             _ => false,
         }
     }
 
     /// What goes with an offer: enough for the receiver to work on while its answer travels.
     pub(super) fn offered_length(&self, buffer: &Buffer) -> usize {
-        let wanted = if self.link.neighbour().is_some() { 16 << 10 } else { 64 << 10 };
+        let wanted = match self.link {
+            Link::Memory(_) => 16 << 10,
+            _ if self.can_lend(buffer) => NETWORK_LEAD,
+            _ => 64 << 10,
+        };
         buffer.len().min(buffer.preferred_fragment(wanted, self.link.longest_payload()))
     }
 
@@ -72,8 +80,26 @@ impl Outlet {
         buffer.preferred_fragment(wanted.min(self.link.longest_payload()), self.link.longest_payload())
     }
 
+    /// Whether the link can send the buffer's own pages in place of a copy.
+    pub(super) fn can_lend(&self, buffer: &Buffer) -> bool {
+        matches!(self.link, Link::Socket(_)) && buffer.contiguous().is_some()
+    }
+
     /// The buffer must stay as it is until the link is flushed.
+    #[inline]
     pub(super) fn post(&mut self, header: Header, details: [u64; 4], buffer: &Buffer, piece: Range<usize>) -> bool {
+        self.post_lending(header, details, buffer, piece, false)
+    }
+
+    /// If it `may_lend`, the buffer must also stay as it is until the peer answers the frame.
+    pub(super) fn post_lending(
+        &mut self,
+        header: Header,
+        details: [u64; 4],
+        buffer: &Buffer,
+        piece: Range<usize>,
+        may_lend: bool,
+    ) -> bool {
         assert!(piece.start <= piece.end && piece.end <= buffer.len());
         let (start, length) = (piece.start, piece.len());
         // SAFETY: the piece lies in the buffer, which its send keeps, and the link gives room for `length` bytes.
@@ -86,6 +112,7 @@ impl Outlet {
                     header,
                     details,
                     std::ptr::slice_from_raw_parts(first.wrapping_add(start), length),
+                    may_lend,
                 ),
                 (link, _) => link.post(header, details, length, |room| buffer.pack(start, room, length)),
             }

@@ -5,7 +5,7 @@
 
 use super::Protocol;
 use super::ticket::Ticket;
-use super::wire::{Offer, Source};
+use super::wire::{Offer, Reach, Source};
 use crate::Engine;
 use crate::lane::Slot;
 use std::collections::VecDeque;
@@ -52,7 +52,7 @@ impl Protocol {
     pub(super) fn plan_pull(&mut self, receive: u32, offer: Offer, first: usize, is_mapped_here: bool) -> bool {
         let Slot { buffer, transfer, .. } = &self.slots[receive];
         let sender = self.peers.get(transfer.peer()).outlet.link.neighbour();
-        let (Some(sender), Some((source, ticket))) = (sender, offer.pull) else { return false };
+        let (Some(sender), Some(Reach::Near(source, ticket))) = (sender, offer.pull) else { return false };
         let start = match source {
             Source::Mapped(address) => sender.resolve(address, transfer.expected).ok(),
             Source::Device(_) => None,

@@ -9,7 +9,7 @@ use crate::{Context, Event, Measure, Process, Request, Status};
 use smallvec::SmallVec;
 use tutti_base::{Error, Result, error, memory};
 use tutti_datatype::{Buffer, copy_bytes};
-use tutti_transport::{Flow, Frame, Header, Recipient, SHORT_PAYLOAD};
+use tutti_transport::{Begun, Flow, Frame, Header, Recipient, SHORT_PAYLOAD};
 
 /// When a lane holds this many unreceived bytes, senders keep all but the shortest messages until they are matched.
 const CONGESTION: usize = 64 << 20;
@@ -124,7 +124,7 @@ fn truncation(key: Key, length: usize, room: usize) -> Error {
 impl Slot {
     /// Ties a receive to its message, and gives the bytes that it takes of it.
     #[inline(always)]
-    fn adopt(&mut self, key: Key, length: usize) -> usize {
+    pub(super) fn adopt(&mut self, key: Key, length: usize) -> usize {
         self.key = key;
         if length > self.buffer.len() && !self.make_room(length) {
             self.error = Some(truncation(key, length, self.buffer.len()));
@@ -147,11 +147,8 @@ impl Recipient for Protocol {
         self.deliver_other(&frame, key)
     }
 
-    fn place(&mut self, header: Header, length: usize) -> Option<*mut u8> {
-        let [receive, offset] = Some(header.words).filter(|_| header.kind == wire::DATA)?;
-        let buffer = &self.slots[receive as u32].buffer;
-        let fits = (offset as usize).checked_add(length)? <= buffer.len();
-        buffer.contiguous().filter(|_| fits).map(|start| start.wrapping_add(offset as usize))
+    fn place(&mut self, frame: Begun) -> Option<(Header, *mut u8)> {
+        self.place_arriving(frame)
     }
 
     fn departed(&mut self, peer: usize) {
@@ -265,7 +262,7 @@ impl Protocol {
         let (slot, bytes) = wire::subject(frame);
         match frame.header.kind {
             wire::FIRST | wire::MORE => self.totals.add(Measure::PipelinedBytes, payload.len()),
-            wire::OFFER | wire::DATA => self.totals.add(Measure::RendezvousBytes, payload.len()),
+            wire::OFFER | wire::DATA | wire::LENT => self.totals.add(Measure::RendezvousBytes, payload.len()),
             wire::WROTE => self.totals.add(Measure::WrittenBytes, bytes),
             _ => {}
         }
@@ -296,13 +293,15 @@ impl Protocol {
                     }),
                 }
             }
-            wire::DATA => {
+            wire::DATA | wire::LENT | wire::PLACED => {
+                let Slot { buffer, transfer, .. } = &mut self.slots[slot];
                 let is_in_place =
-                    self.place(frame.header, payload.len()).is_some_and(|place| std::ptr::eq(place, payload.as_ptr()));
-                let stored =
-                    if is_in_place { payload.len() } else { store_piece(&self.slots[slot].buffer, bytes, payload) };
+                    buffer.contiguous().is_some_and(|start| std::ptr::eq(start.wrapping_add(bytes), payload.as_ptr()));
+                let stored = if is_in_place { payload.len() } else { store_piece(buffer, bytes, payload) };
+                transfer.own_share += if frame.header.kind == wire::LENT { payload.len() } else { 0 };
                 return self.count_received(slot, stored);
             }
+            wire::FETCHED => return self.on_fetched(slot, bytes),
             wire::WROTE => return self.count_received(slot, bytes),
             wire::COPIED => return self.on_copied(slot, bytes),
             wire::ACCEPT => self.on_accept(frame),
@@ -351,7 +350,7 @@ impl Protocol {
     }
 
     /// Answers an offer before copying its first piece, so that the sender need not wait for that.
-    fn accept(&mut self, receive: u32, key: Key, from: Process, length: usize, offer: Offer, first: &[u8]) {
+    pub(super) fn accept(&mut self, receive: u32, key: Key, from: Process, length: usize, offer: Offer, first: &[u8]) {
         let slot = &mut self.slots[receive];
         if slot.sequel.is_some() || offer.payload != Payload::FirstPiece {
             return self.divert(receive, Message { key, from, length, payload: first.into(), offer: Some(offer) });
@@ -371,7 +370,9 @@ impl Protocol {
         let pulls_alone = copies || has_more && self.plan_pull(receive, offer, first.len(), mapped.is_some());
         let [mapped, card] = [mapped, card].map(|address| address.map_or(0, |address| address.to_bits()));
         let details = [receive.into(), mapped, pulls_alone.into(), card];
-        self.peers.notify(from, wire::about(wire::ACCEPT, offer.send, expected), details);
+        if !(has_more && self.start_fetch(receive, offer, first.len())) {
+            self.peers.notify(from, wire::about(wire::ACCEPT, offer.send, expected), details);
+        }
         let stored = store_piece(&self.slots[receive].buffer, 0, first);
         self.count_received(receive, stored);
     }

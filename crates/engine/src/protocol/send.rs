@@ -3,7 +3,7 @@
 use super::headed::Payload;
 
 use super::peer::{Peer, Queued};
-use super::wire::{self, Offer, Source};
+use super::wire::{self, Offer, Reach, Source};
 use super::{Phase, Protocol, Transfer};
 use crate::lane::{Kind, Slot};
 use crate::matching::Key;
@@ -133,8 +133,11 @@ impl Protocol {
         };
         // A send that is complete at once must not be taken for a later one in its slot.
         let send = if payload == Payload::LoneHead { u32::MAX } else { index };
-        let offer = Offer { send, pull: source.zip(ticket.map(|ticket| ticket.address)), payload };
-        if !outlet.post(Header { kind: wire::OFFER, words: key.words() }, offer.details(length), piece, 0..bytes) {
+        let near = source.zip(ticket).map(|(source, ticket)| Reach::Near(source, ticket.address));
+        let pull = near.or_else(|| self.registrations.offer(&outlet.link, index, buffer));
+        let (header, details) =
+            (Header { kind: wire::OFFER, words: key.words() }, Offer { send, pull, payload }.details(length));
+        if !outlet.post_lending(header, details, piece, 0..bytes, payload == Payload::FirstPiece) {
             self.tickets.give_back(ticket);
             return false;
         }
@@ -197,6 +200,7 @@ impl Protocol {
     pub(super) fn finish_send(&mut self, index: u32, status: Status) {
         self.tickets.give_back(self.slots[index].transfer.ticket.take());
         self.release_device(index);
+        self.registrations.withdraw(index);
         self.slots.complete(index, status);
     }
 
@@ -234,11 +238,12 @@ impl Protocol {
             (transfer.claimed.start, transfer.own_share) = (start + length, transfer.own_share + length);
             return true;
         }
-        let posted =
-            outlet.post(wire::about(wire::DATA, transfer.remote, start), [0; 4], buffer, start..start + length);
+        let is_lent = outlet.can_lend(buffer);
+        let header = wire::about(if is_lent { wire::LENT } else { wire::DATA }, transfer.remote, start);
+        let posted = outlet.post_lending(header, [0; 4], buffer, start..start + length, is_lent);
         if posted {
             transfer.claimed.start += length;
-            self.count_sent(index, length);
+            self.count_sent(index, if is_lent { 0 } else { length });
         }
         posted
     }

@@ -1,9 +1,11 @@
 //! The origin's side: the requests to one target, and what they still need.
 
-use super::{Head, INLINE, Verb, pieces, requests_context};
+use super::{Direct, Head, INLINE, Verb, pieces, requests_context};
 use crate::access::{Order, Place, Work, buffer_over, pack_into};
 use crate::{LockKind, locked};
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Acquire;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use tutti_base::{Error, Result, error, memory};
@@ -20,6 +22,7 @@ pub(crate) struct Link {
     request: Envelope,
     /// What a reply does, but for its tag.
     reply: Envelope,
+    direct: Option<Direct>,
     queue: Mutex<Queue>,
 }
 
@@ -34,6 +37,9 @@ struct Queue {
     is_unconfirmed: bool,
     /// Whether the share of `MPI_Win_lock_all` that falls on this target has been asked for.
     has_deferred_lock: bool,
+    /// How many transfers must end before that share is known to be granted, and before all direct ones have.
+    lock_mark: usize,
+    direct_mark: usize,
     /// For the next call that completes anything.
     failure: Option<Error>,
 }
@@ -44,6 +50,8 @@ struct Transfer {
     /// What it must receive.
     expected: usize,
     _memory: Vec<u8>,
+    /// In place of a request, for a [direct](super::direct) one.
+    has_ended: Option<Arc<AtomicBool>>,
 }
 
 impl Queue {
@@ -54,7 +62,7 @@ impl Queue {
 
     fn push(&mut self, request: Request, expected: usize, memory: Vec<u8>) {
         if request != Request::COMPLETE {
-            self.transfers.push_back(Transfer { request, expected, _memory: memory });
+            self.transfers.push_back(Transfer { request, expected, _memory: memory, has_ended: None });
         }
     }
 
@@ -71,20 +79,42 @@ impl Link {
         (origin, target): (usize, usize),
         process: Process,
         number: i32,
+        direct: Option<Direct>,
     ) -> Self {
         let request = Envelope { context: requests_context(context), source: origin as i32, tag: number };
         let reply = Envelope { context, source: target as i32, tag: 0 };
-        Self { engine, process, request, reply, queue: Mutex::default() }
+        Self { engine, process, request, reply, direct, queue: Mutex::default() }
     }
 
     /// Starts `work`, after asking for a shared lock if it `needs_lock` and has not done so.
     pub(crate) fn issue(&self, work: &Work, place: Place<'_>, needs_lock: bool) -> Result<()> {
-        let (layout, is_inline) = (place.describe_layout()?, work.input.len() <= INLINE);
-        let order = Order::new(work, place.address, layout.len())?;
         let mut queue = locked(&self.queue);
         if needs_lock && !std::mem::replace(&mut queue.has_deferred_lock, true) {
-            self.command(&mut queue, Verb::Lock(LockKind::Shared), false)?;
+            self.command(&mut queue, Verb::Lock(LockKind::Shared), self.direct.is_some())?;
+            queue.lock_mark = queue.started();
         }
+        let direct = self.direct.as_ref().filter(|_| queue.retired >= queue.lock_mark);
+        match direct.map_or(Ok(None), |direct| direct.start(work, place))? {
+            None => self.request_access(&mut queue, work, place)?,
+            has_ended => {
+                queue.transfers.push_back(Transfer {
+                    request: Request::COMPLETE,
+                    expected: 0,
+                    _memory: Vec::new(),
+                    has_ended,
+                });
+                queue.direct_mark = queue.started();
+            }
+        }
+        self.retire(&mut queue);
+        let excess = (queue.transfers.len() > MOST_TRANSFERS).then(|| queue.started() - MOST_TRANSFERS / 2);
+        drop(queue);
+        excess.map_or(Ok(()), |mark| self.wait_for(mark))
+    }
+
+    fn request_access(&self, queue: &mut Queue, work: &Work, place: Place<'_>) -> Result<()> {
+        let (layout, is_inline) = (place.describe_layout()?, work.input.len() <= INLINE);
+        let order = Order::new(work, place.address, layout.len())?;
         let tag = queue.next_tag();
         let (head, inline) = (Head::new(Verb::Access, tag), if is_inline { work.input.len() } else { 0 });
         let described = size_of::<Head>() + size_of::<Order>() + layout.len();
@@ -92,11 +122,11 @@ impl Link {
         [bytemuck::bytes_of(&head), bytemuck::bytes_of(&order), &layout].iter().for_each(|part| message.extend(*part));
         message.resize(described + inline, 0);
         pack_into(&work.input, &mut message[described..]);
-        self.send_request(&mut queue, message)?;
+        self.send_request(queue, message)?;
         for range in pieces(work.action, place.bytes) {
             let Work { input, output, .. } = work.piece(&range);
             if !output.is_empty() {
-                self.expect_reply(&mut queue, tag, &output, Vec::new())?;
+                self.expect_reply(queue, tag, &output, Vec::new())?;
             }
             if !is_inline && !input.is_empty() {
                 let envelope = Envelope { context: self.reply.context.internal(), source: self.request.source, tag };
@@ -104,10 +134,19 @@ impl Link {
             }
         }
         queue.is_unconfirmed |= work.output.is_empty();
-        self.retire(&mut queue);
-        let excess = (queue.transfers.len() > MOST_TRANSFERS).then(|| queue.started() - MOST_TRANSFERS / 2);
-        drop(queue);
-        excess.map_or(Ok(()), |mark| self.wait_for(mark))
+        Ok(())
+    }
+
+    /// Waits for the direct transfers, which a request that ends an epoch would overtake.
+    fn settle_direct(&self) {
+        if self.direct.is_some() {
+            let mark = locked(&self.queue).direct_mark;
+            self.engine.wait_until(self.reply.context.lane(), || {
+                let queue = &mut *locked(&self.queue);
+                self.retire(queue);
+                (queue.retired >= mark).then_some(())
+            });
+        }
     }
 
     fn send_request(&self, queue: &mut Queue, mut message: Vec<u8>) -> Result<()> {
@@ -136,6 +175,7 @@ impl Link {
 
     /// Sends a request whose reply shows that it, and all before it, are done.
     pub(crate) fn ask(&self, verb: Verb) -> Result<()> {
+        self.settle_direct();
         self.command(&mut locked(&self.queue), verb, true)
     }
 
@@ -147,6 +187,7 @@ impl Link {
 
     /// Ends an `MPI_Win_start` epoch. The target's wait covers all before it, so this need not.
     pub(crate) fn complete(&self) -> Result<()> {
+        self.settle_direct();
         let queue = &mut *locked(&self.queue);
         queue.is_unconfirmed = false;
         self.command(queue, Verb::Complete, false)
@@ -187,7 +228,8 @@ impl Link {
     }
 
     fn retire(&self, queue: &mut Queue) {
-        while let Some(&Transfer { request, expected, .. }) = queue.transfers.front()
+        while let Some(&Transfer { request, expected, ref has_ended, .. }) = queue.transfers.front()
+            && has_ended.as_ref().is_none_or(|has_ended| has_ended.load(Acquire))
             && let Some(outcome) = self.engine.take(request)
         {
             let refusal = (outcome.status.bytes < expected).then(|| refusal(self.reply.source));

@@ -5,9 +5,11 @@
 //! requests in order. Long inputs, and all replies, travel in the window's own context under the tag that the request
 //! names. A reply that is shorter than the origin expects is a refusal.
 
+mod direct;
 mod link;
 mod service;
 
+pub(crate) use direct::{Direct, DirectCard};
 pub(crate) use link::Link;
 pub(crate) use service::{Service, Subscription};
 

@@ -2,7 +2,7 @@
 
 use super::{Exposure, Flavor, Memory, Peer, Route, Window, hints};
 use crate::access::{Errands, Tray, own_tray};
-use crate::messages::Service;
+use crate::messages::{DirectCard, Service};
 use crate::shared::{Control, Shareable};
 use bytemuck::{Pod, Zeroable};
 use std::mem::ManuallyDrop;
@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use tutti_base::{Error, Result, ensure, error, memcheck};
 use tutti_collective::Root;
 use tutti_datatype::{Buffer, Datatype};
-use tutti_engine::{Engine, Process, SharedAddress, SharedBlock};
+use tutti_engine::{Engine, Fabric, Process, SharedAddress, SharedBlock};
 use tutti_world::{Communicator, Info};
 
 /// What a rank tells the others. The shared addresses are 0 where there is none.
@@ -27,6 +27,7 @@ struct Card {
     tray: u64,
     keeper: u32,
     number: i32,
+    direct: DirectCard,
 }
 
 /// A rank's memory, before the window exists.
@@ -172,6 +173,9 @@ impl Exposure {
             Service::subscribe(comm, control, flavor == Flavor::Dynamic)
         });
         let service = service.transpose()?;
+        let is_direct = Fabric::get().is_some() && !control.directory.has_device_memory() && !all_are_neighbours(comm);
+        // SAFETY: the memory is the window's for as long as the exposure lasts.
+        let (registration, direct) = is_direct.then(|| unsafe { DirectCard::expose(base, size) }).flatten().unzip();
         let card = Card {
             base: base.expose_provenance(),
             size,
@@ -181,9 +185,17 @@ impl Exposure {
             tray: tray.map_or(0, SharedAddress::to_bits),
             keeper: shared.map_or(0, |(keeper, _)| keeper as u32),
             number: service.as_ref().map_or(0, |service| service.number),
+            direct: direct.unwrap_or(DirectCard::zeroed()),
         };
         Ok((
-            Self { service, control, attachments: Mutex::default(), lent: Vec::new(), _blocks: (control_block, block) },
+            Self {
+                service,
+                control,
+                attachments: Mutex::default(),
+                lent: Vec::new(),
+                _registration: registration,
+                _blocks: (control_block, block),
+            },
             card,
         ))
     }
@@ -228,6 +240,7 @@ impl Peer {
             permit: Default::default(),
             link: Default::default(),
             number,
+            direct: card.direct.route(engine, process, base),
         })
     }
 }

@@ -6,7 +6,7 @@ mod hints;
 use crate::access::Errands;
 use crate::epoch::{Epochs, Permit};
 use crate::locked;
-use crate::messages::{Link, Subscription};
+use crate::messages::{Direct, Link, Subscription};
 use crate::shared::{Attachments, Control};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicBool;
@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex, OnceLock};
 use tutti_base::{Result, ensure, error, memcheck};
 use tutti_collective::Call;
-use tutti_engine::{Context, Engine, Process, Request, SharedBlock};
+use tutti_engine::{Context, Engine, Process, Registration, Request, SharedBlock};
 use tutti_world::{Communicator, Group, Info};
 
 /// How a window was made.
@@ -64,6 +64,8 @@ struct Exposure {
     control: &'static Control,
     attachments: Mutex<Attachments>,
     lent: Vec<memcheck::Lent>,
+    /// It goes before the memory does.
+    _registration: Option<Registration>,
     _blocks: (SharedBlock, Option<SharedBlock>),
 }
 
@@ -80,6 +82,7 @@ pub(crate) struct Peer {
     pub link: OnceLock<Arc<Link>>,
     /// What its service calls the window.
     number: i32,
+    direct: Option<Box<Direct>>,
 }
 
 /// The way to a rank's memory. In a dynamic window, the way to those regions that are not mapped.
@@ -212,7 +215,8 @@ impl Window {
     pub(crate) fn link(&self, rank: usize) -> &Arc<Link> {
         let peer = &self.peers[rank];
         peer.link.get_or_init(|| {
-            let link = Link::new(self.engine(), self.context(), (self.rank(), rank), peer.process, peer.number);
+            let direct = peer.direct.as_deref().copied();
+            let link = Link::new(self.engine(), self.context(), (self.rank(), rank), peer.process, peer.number, direct);
             let link = Arc::new(link);
             locked(&self.links).push(link.clone());
             self.has_links.store(true, Release);

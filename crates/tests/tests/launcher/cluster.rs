@@ -52,6 +52,33 @@ fn spawned_jobs_on_other_hosts_talk_to_their_parents() {
 }
 
 #[test]
+fn jobs_of_different_launchers_meet_at_a_port_on_another_host() {
+    let script = format!(
+        r#"mpicc -I {0:?}/c {0:?}/cluster/meeting.c -o meeting
+        mpiexec -hosts 10.0.0.1,10.0.0.2 ./meeting server port & server=$!
+        until [ -s port ]; do kill -0 $server; sleep 0.05; done
+        ip netns exec host3 mpiexec -n 2 ./meeting client port & client=$!
+        ip netns exec host4 ./meeting client port
+        wait $client; wait $server"#,
+        root().join("tests")
+    );
+    let Some(outcome) = within("with-hosts", &script) else { return };
+    assert_eq!(outcome.succeeds().output, "5 ranks have met\n");
+}
+
+#[test]
+fn ports_windows_partitions_and_interfaces_work_across_hosts() {
+    let script = format!(
+        r#"for test in dynamic/ports window/transfers partitioned/rounds interface/transfers; do
+            mpicc -I {0:?} {0:?}/$test.c -o test -lm
+            mpiexec -hosts 10.0.0.1,10.0.0.2 ./test
+        done"#,
+        root().join("tests/c")
+    );
+    within("with-hosts", &script).map(Outcome::succeeds);
+}
+
+#[test]
 fn a_killed_host_ends_the_job() {
     let Some(outcome) = after("kill -KILL $(ip netns pids host3) 2>/dev/null || true") else { return };
     outcome.prints("lost host 10.0.0.3");
@@ -64,17 +91,35 @@ fn a_cut_link_ends_the_job_on_both_sides() {
 }
 
 #[test]
+fn a_link_cut_between_two_ranks_alone_ends_the_job() {
+    let script = format!(
+        r#"mpicc -I {0:?}/c {0:?}/cluster/chatter.c -o chatter
+        TUTTI_HOST_TIMEOUT=5 mpiexec -hosts 10.0.0.1,10.0.0.2 ./chatter >ready &
+        until [ "$(wc -l <ready)" = 2 ]; do kill -0 $!; sleep 0.1; done
+        bridge link set dev to-host1 isolated on; bridge link set dev to-host2 isolated on
+        wait $!"#,
+        root().join("tests")
+    );
+    let Some(outcome) = within("with-hosts", &script) else { return };
+    outcome.exits_with(1).prints(" at 10.0.0.").prints("broke: Connection timed out");
+}
+
+#[test]
 fn slurm_starts_ranks_by_pmi2_and_by_pmix() {
     let script = r#"for protocol in pmi2 pmix; do
             srun --overcommit --mpi=$protocol -n 3 "$0" exchange | wc -l
             srun --overcommit --mpi=$protocol -n 4 "$1" 20 | grep -o correct
             srun --overcommit --mpi=$protocol -n 2 "$0" abort 5 >/dev/null 2>&1 || echo aborted
         done
+        srun --overcommit --mpi=pmi2 -n 1 "$0" publish-and-look "a; b"
+        srun --overcommit --mpi=pmi2 -n 2 "$0" reopen | wc -l
+        srun --overcommit --mpi=pmi2 -n 1 "$0" protocol
+        srun --overcommit --mpi=pmix -n 1 "$0" protocol
         srun --overcommit --mpi=none -n 2 "$1" 2>&1 | grep -m1 -o 'srun without PMI'
         salloc --quiet --overcommit -n 3 mpiexec "$1" 20 | grep -o '3 x 1 ranks'"#;
     let Some(outcome) = within("with-slurm", script) else { return };
     assert_eq!(
         outcome.succeeds().output,
-        format!("{}srun without PMI\n3 x 1 ranks\n", "3\ncorrect\naborted\n".repeat(2))
+        format!("{}done\n2\nPMI-2\nPMIx\nsrun without PMI\n3 x 1 ranks\n", "3\ncorrect\naborted\n".repeat(2))
     );
 }

@@ -1,17 +1,25 @@
-//! A libfabric endpoint with its slots of registered memory. All calls into the library are here.
+//! A libfabric endpoint with its slots of registered memory. Once it is open, all calls into the library are here.
 
-use super::api::{self, Completion, Context, Fid, Info, Object};
-use super::{HEAD, LONGEST_PAYLOAD};
-use libloading::Library;
-use std::ffi::{CStr, c_char, c_int, c_void};
+use super::api::{self, Completion, Context, Fid};
+use super::label::HEAD;
+use super::opening::{Provider, failure};
+use super::{LONGEST_PAYLOAD, RemoteAddress, RemoteCopy};
+use crate::random_bytes;
+use std::ffi::{c_int, c_void};
 use std::ops::Range;
-use std::ptr::{null, null_mut};
-use tutti_base::{Error, Result, ensure, error, memcheck, memory};
+use std::os::fd::BorrowedFd;
+use std::ptr::null_mut;
+use tutti_base::{Result, ensure, error, memcheck, memory};
 
+/// Each operation has a slot, and with it a context for the provider.
 pub(super) const RECEIVE_SLOTS: Range<usize> = 0..32;
 pub(super) const SEND_SLOTS: Range<usize> = 32..96;
-const SLOT: usize = (HEAD + LONGEST_PAYLOAD).next_multiple_of(128);
+/// These have no memory. They are for copies to and from the caller's.
+pub(super) const BARE_SLOTS: Range<usize> = 96..160;
+pub(super) const SLOT: usize = (HEAD + LONGEST_PAYLOAD + LONGEST_ADDRESS).next_multiple_of(128);
 const LONGEST_ADDRESS: usize = 384;
+/// A key that is taken already is drawn again, this often at most.
+const DRAWS: usize = 8;
 
 /// What became of an attempt to send.
 pub(super) enum Sent {
@@ -23,133 +31,131 @@ pub(super) enum Sent {
     NotYet,
 }
 
+/// Registered memory, until it is [released](Endpoint::release).
+pub(super) struct Region {
+    handle: *mut api::Region,
+    descriptor: *mut c_void,
+    pub remote: RemoteAddress,
+}
+
+// SAFETY: only the endpoint uses the pointers.
+unsafe impl Send for Region {}
+// SAFETY: as above.
+unsafe impl Sync for Region {}
+
 /// This process's place on the fabric. It needs one thread at a time, and lives as long as the process.
 pub struct Endpoint {
-    endpoint: *mut api::RawEndpoint,
-    table: *mut Object<api::TableOps>,
-    queue: *mut Object<api::QueueOps>,
-    descriptor: *mut c_void,
+    provider: Provider,
     memory: *mut u8,
+    /// That of the slots' memory.
+    descriptor: *mut c_void,
     contexts: *mut Context,
-    inject_size: usize,
-    describe: api::Describe,
+    address: Vec<u8>,
 }
 
 // SAFETY: `FI_THREAD_DOMAIN` lets any thread call, one at a time, which `&mut self` sees to.
 unsafe impl Send for Endpoint {}
 
-fn failure(describe: api::Describe, action: &str, code: c_int) -> Error {
-    // SAFETY: the library gives a constant string for any code.
-    error!(Other, "libfabric cannot {action}: {}", unsafe { text(describe(code.abs())) })
-}
-
-unsafe fn text(string: *const c_char) -> String {
-    // SAFETY: the caller vouches for a string that is not null.
-    if string.is_null() { String::new() } else { unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned() }
-}
-
-/// Of the offers of the best provider, the one whose domain suits. See [`Endpoint::open`] for `interfaces`.
-unsafe fn choose(offers: *mut Info, interfaces: Option<&str>) -> Result<*mut Info> {
-    // SAFETY: the caller vouches for a list from the library.
-    let domains: Vec<_> = unsafe {
-        let all = std::iter::successors(Some(offers), |&offer| Some((*offer).next).filter(|next| !next.is_null()));
-        let provider = |offer: *mut Info| text((*(*offer).fabric).provider);
-        all.filter(|&offer| provider(offer) == provider(offers))
-            .map(|offer| (offer, text((*(*offer).domain).name)))
-            .collect()
-    };
-    let find = |suits: &dyn Fn(&str) -> bool| domains.iter().find(|(_, name)| suits(name)).map(|&(offer, _)| offer);
-    let Some(wanted) = interfaces.filter(|wanted| !wanted.trim().is_empty()) else {
-        return Ok(find(&|name| (name == "lo") == interfaces.is_none()).unwrap_or(offers));
-    };
-    wanted.split(',').find_map(|start| find(&|name| name.starts_with(start.trim()))).ok_or_else(|| {
-        let names: std::collections::BTreeSet<_> = domains.iter().map(|(_, name)| name).collect();
-        error!(Arg, "TUTTI_INTERFACES={wanted} names none of libfabric's domains, {names:?}")
-    })
-}
-
 impl Endpoint {
     /// Loads libfabric, and opens an endpoint of its best provider for a job of `size`. `interfaces` lists the starts of
     /// domains' names, and is empty for any; with None, the job is on this machine alone.
     pub fn open(size: usize, interfaces: Option<&str>) -> Result<Self> {
-        let unusable = |cause| error!(Other, "cannot load libfabric: {cause}; install it, or unset TUTTI_TRANSPORTS");
-        // SAFETY: the library is never unloaded, and its functions have these types. Every object is used as its manual
-        // page says, only after the call that opened it has succeeded, and the leaked memory outlives the endpoint.
-        unsafe {
-            let library: &Library = Box::leak(Box::new(Library::new("libfabric.so.1").map_err(unusable)?));
-            let describe = *library.get::<api::Describe>(b"fi_strerror").map_err(unusable)?;
-            let free = *library.get::<api::FreeInfo>(b"fi_freeinfo").map_err(unusable)?;
-            let check = |action, code| if code == 0 { Ok(()) } else { Err(failure(describe, action, code)) };
-
-            let hints = library.get::<api::DupInfo>(b"fi_dupinfo").map_err(unusable)?(null());
-            ensure!(!hints.is_null(), NoMem, "libfabric has no memory");
-            (*hints).capabilities = api::MSG | interfaces.map_or(0, |_| api::REMOTE_COMM);
-            ((*hints).mode, *(*hints).endpoint_type) = (api::CONTEXT_MODES, api::EP_RDM);
-            let wishes = &mut *(*hints).domain;
-            (wishes.threading, wishes.data_progress) = (api::THREAD_DOMAIN, api::PROGRESS_MANUAL);
-            (wishes.resource_management, wishes.mr_mode) = (api::RM_ENABLED, api::MR_MODES);
-            let (mut offers, find) = (null_mut(), library.get::<api::GetInfo>(b"fi_getinfo").map_err(unusable)?);
-            let found = find(api::VERSION, null(), null(), 0, hints, &mut offers);
-            free(hints);
-            check("find a provider of reliable messages (see FI_PROVIDER and `fi_info -t FI_EP_RDM`)", found)?;
-            let info = choose(offers, interfaces)?;
-
-            let (mut fabric, mut domain, mut table, mut queue, mut endpoint, mut region) = Default::default();
-            let open_fabric = library.get::<api::OpenFabric>(b"fi_fabric").map_err(unusable)?;
-            check("open its fabric", open_fabric((*info).fabric, &mut fabric, null_mut()))?;
-            check("open a domain", ((*fabric).ops.domain)(fabric.cast(), info, &mut domain, null_mut()))?;
-            let (ops, within) = ((*domain).ops, domain.cast());
-            let mut wanted =
-                api::TableAttributes { kind: (*(*info).domain).table_type, count: size, ..Default::default() };
-            check("open a table of addresses", (ops.table)(within, &mut wanted, &mut table, null_mut()))?;
-            let mut wanted = api::QueueAttributes { format: api::CQ_FORMAT_MSG, ..Default::default() };
-            check("open a queue of completions", (ops.queue)(within, &mut wanted, &mut queue, null_mut()))?;
-            check("open an endpoint", (ops.endpoint)(within, info, &mut endpoint, null_mut()))?;
-            let bind =
-                |to: *mut Fid, what: *mut Fid, flags| check("bind an endpoint", ((*to).ops.bind)(to, what, flags));
-            let enable = |it: *mut Fid| check("enable an endpoint", ((*it).ops.control)(it, api::ENABLE, null_mut()));
-            bind(endpoint.cast(), table.cast(), 0)?;
-            bind(endpoint.cast(), queue.cast(), api::SEND | api::RECV)?;
-            enable(endpoint.cast())?;
-
-            let (bytes, access) = (SEND_SLOTS.end * SLOT, api::SEND | api::RECV);
-            memory::ensure_room(bytes, 1, "the buffers of the network")?;
-            let memory = vec![0; bytes].leak().as_mut_ptr();
-            let registered =
-                ((*domain).memory.register)(within, memory, bytes, access, 0, 1 << 30, 0, &mut region, null_mut());
-            check("register memory (see ulimit -l)", registered)?;
-            if (*(*info).domain).mr_mode & api::MR_ENDPOINT != 0 {
-                bind(region.cast(), endpoint.cast(), 0).and_then(|()| enable(region.cast()))?;
-            }
-            let contexts = vec![Context::default(); SEND_SLOTS.end].leak().as_mut_ptr();
-            let (descriptor, inject_size) = ((*region).descriptor, (*(*info).transmit).inject_size);
-            free(offers);
-            Ok(Self { endpoint, table, queue, descriptor, memory, contexts, inject_size, describe })
+        let provider = Provider::open(size, interfaces)?;
+        let longest = provider.longest_message;
+        ensure!(longest >= SLOT, Other, "libfabric's provider sends only {longest} bytes at once; set FI_PROVIDER");
+        let (mut address, mut length, endpoint) = (vec![0; LONGEST_ADDRESS], LONGEST_ADDRESS, provider.endpoint);
+        // SAFETY: the endpoint is enabled, and the room is as long as it is said to be.
+        match unsafe { ((*endpoint).connection.name)(endpoint.cast(), address.as_mut_ptr(), &mut length) } {
+            0 => address.truncate(length),
+            code => return Err(failure(provider.describe, "name an endpoint", code)),
         }
+        memory::ensure_room(SEND_SLOTS.end, SLOT, "the buffers of the network")?;
+        let memory = vec![0; SEND_SLOTS.end * SLOT].leak().as_mut_ptr();
+        let contexts = vec![Context::default(); BARE_SLOTS.end].leak().as_mut_ptr();
+        let mut opened = Self { provider, memory, descriptor: null_mut(), contexts, address };
+        let access = api::SEND | api::RECV | api::READ | api::WRITE;
+        // SAFETY: the memory lasts for ever.
+        opened.descriptor = unsafe { opened.register(memory, SEND_SLOTS.end * SLOT, access) }?.descriptor;
+        Ok(opened)
     }
 
     /// What peers need to find it.
-    pub fn card(&mut self) -> Result<String> {
-        let (mut address, mut length) = ([0; LONGEST_ADDRESS], LONGEST_ADDRESS);
-        // SAFETY: the endpoint is enabled, and the room is as long as it is said to be.
-        match unsafe { ((*self.endpoint).connection.name)(self.endpoint.cast(), address.as_mut_ptr(), &mut length) } {
-            0 => Ok(address[..length].iter().map(|byte| format!("{byte:02x}")).collect()),
-            code => Err(failure(self.describe, "name an endpoint", code)),
+    pub fn card(&self) -> String {
+        self.address.iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The inverse of [`Endpoint::card`].
+    pub(super) fn read_card(card: &str) -> Result<Vec<u8>> {
+        let byte = |at| u8::from_str_radix(card.get(at..at + 2)?, 16).ok();
+        let address = (0..card.len()).step_by(2).map(byte).collect::<Option<_>>();
+        address.ok_or_else(|| error!(Other, "the launcher garbled an address: {card:?}"))
+    }
+
+    pub(super) fn address(&self) -> &[u8] {
+        &self.address
+    }
+
+    /// The handle by which to reach the endpoint that has `address`.
+    pub(super) fn meet(&mut self, address: &[u8]) -> Result<u64> {
+        let (name, mut handle, table) = ([address, &[0; LONGEST_ADDRESS]].concat(), 0, self.provider.table);
+        // SAFETY: the name is longer than any address, and ends with a zero.
+        match unsafe { ((*table).ops.insert)(table.cast(), name.as_ptr(), 1, &mut handle, 0, null_mut()) } {
+            1 => Ok(handle),
+            code => Err(failure(self.provider.describe, "take an address; all ranks need the same FI_PROVIDER", code)),
         }
     }
 
-    /// The address by which to send to the owner of `card`.
-    pub(super) fn meet(&mut self, card: &str) -> Result<u64> {
-        let (mut name, mut address) = ([0; LONGEST_ADDRESS + 1], 0);
-        for (byte, at) in name[..LONGEST_ADDRESS].iter_mut().zip((0..card.len()).step_by(2)) {
-            let parsed = card.get(at..at + 2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-            *byte = parsed.ok_or_else(|| error!(Other, "the launcher garbled an address: {card:?}"))?;
+    /// Whether even the local side of a copy must be registered.
+    pub(super) fn demands_local_regions(&self) -> bool {
+        self.provider.mr_mode & api::MR_LOCAL != 0
+    }
+
+    pub(super) fn longest_copy(&self) -> usize {
+        self.provider.longest_message
+    }
+
+    /// # Safety
+    /// The memory must stay mapped, and open to that `access`, until the region is released.
+    pub(super) unsafe fn register(&mut self, start: *mut u8, bytes: usize, access: u64) -> Result<Region> {
+        let Provider { domain, endpoint, mr_mode, key_bytes, describe, .. } = self.provider;
+        let (mut handle, mut code) = (null_mut(), api::KEY_IN_USE);
+        for _ in 0..DRAWS {
+            // Whoever reaches the endpoint and knows a key reaches its memory, so a key must be hard to guess.
+            let drawn = if mr_mode & api::MR_PROV_KEY == 0 { u64::from_ne_bytes(random_bytes()?) } else { 0 };
+            let key = drawn >> (64 - 8 * key_bytes.clamp(1, 8));
+            // SAFETY: as the caller promises.
+            code = unsafe {
+                ((*domain).memory.register)(domain.cast(), start, bytes, access, 0, key, 0, &mut handle, null_mut())
+            };
+            if code != api::KEY_IN_USE {
+                break;
+            }
         }
-        // SAFETY: the name has room for any address, and ends with a zero.
-        match unsafe { ((*self.table).ops.insert)(self.table.cast(), name.as_ptr(), 1, &mut address, 0, null_mut()) } {
-            1 => Ok(address),
-            code => Err(failure(self.describe, "take an address; all ranks need the same FI_PROVIDER", code)),
+        // SAFETY: the handle is used only if the region was made. A key is final only once that is enabled.
+        unsafe {
+            if code == 0 && mr_mode & api::MR_ENDPOINT != 0 {
+                code = Fid::bind(handle.cast(), endpoint.cast(), 0);
+                code = if code == 0 { Fid::control(handle.cast(), api::ENABLE, null_mut()) } else { code };
+                if code != 0 {
+                    Fid::close(handle.cast());
+                }
+            }
+            if code != 0 {
+                return Err(failure(describe, "register memory (see ulimit -l)", code));
+            }
+            let address = if mr_mode & api::MR_VIRT_ADDR != 0 { start.expose_provenance() as u64 } else { 0 };
+            Ok(Region {
+                handle,
+                descriptor: (*handle).descriptor,
+                remote: RemoteAddress { address, key: (*handle).key },
+            })
         }
+    }
+
+    /// No operation may still use the region.
+    pub(super) fn release(&mut self, region: Region) {
+        // SAFETY: the handle is open, since only this takes a region.
+        unsafe { Fid::close(region.handle.cast()) };
     }
 
     /// The first byte of a slot, which has room for any frame.
@@ -159,44 +165,79 @@ impl Endpoint {
     }
 
     fn was_taken(&self, action: &str, code: isize) -> Result<bool> {
-        if code == 0 || code == api::AGAIN { Ok(code == 0) } else { Err(failure(self.describe, action, code as c_int)) }
+        match code {
+            0 | api::AGAIN => Ok(code == 0),
+            _ => Err(failure(self.provider.describe, action, code as c_int)),
+        }
     }
 
     /// Offers a slot that is not in use for the next message. False if that must be tried again.
     pub(super) fn receive(&mut self, slot: usize) -> Result<bool> {
-        let (start, context) = (self.slot(slot), self.contexts.wrapping_add(slot));
+        let (start, context, endpoint) = (self.slot(slot), self.contexts.wrapping_add(slot), self.provider.endpoint);
         // SAFETY: the slot is registered, and it and its context last for ever.
         let code = unsafe {
-            ((*self.endpoint).messages.receive)(
-                self.endpoint.cast(),
-                start,
-                SLOT,
-                self.descriptor,
-                api::ADDR_UNSPEC,
-                context,
-            )
+            ((*endpoint).messages.receive)(endpoint.cast(), start, SLOT, self.descriptor, api::ADDR_UNSPEC, context)
         };
         self.was_taken("receive", code)
     }
 
     /// Sends the first `bytes` of a slot that is not in use.
-    pub(super) fn send(&mut self, slot: usize, bytes: usize, address: u64) -> Result<Sent> {
+    pub(super) fn send(&mut self, slot: usize, bytes: usize, peer: u64) -> Result<Sent> {
         assert!(bytes <= SLOT);
-        let (start, context, endpoint) = (self.slot(slot), self.contexts.wrapping_add(slot), self.endpoint.cast());
+        let (start, context, endpoint) = (self.slot(slot), self.contexts.wrapping_add(slot), self.provider.endpoint);
         // SAFETY: as for `receive`.
         let (code, sent) = memcheck::unreported(|| unsafe {
-            let messages = (*self.endpoint).messages;
-            match bytes <= self.inject_size {
-                true => ((messages.inject)(endpoint, start, bytes, address), Sent::Copied),
-                false => ((messages.send)(endpoint, start, bytes, self.descriptor, address, context), Sent::Started),
+            let (messages, endpoint) = ((*endpoint).messages, endpoint.cast());
+            match bytes <= self.provider.inject_size {
+                true => ((messages.inject)(endpoint, start, bytes, peer), Sent::Copied),
+                false => ((messages.send)(endpoint, start, bytes, self.descriptor, peer, context), Sent::Started),
             }
         });
         self.was_taken("send", code).map(|was_taken| if was_taken { sent } else { Sent::NotYet })
     }
 
+    /// Starts a copy under a slot that is not in use. False if that must be tried again. A write completes only when
+    /// the peer can see it.
+    ///
+    /// # Safety
+    /// The local bytes must last until the completion. They must lie in the slot if that has memory, and else in
+    /// `region` if the provider demands one.
+    pub(super) unsafe fn copy(
+        &mut self,
+        slot: usize,
+        copy: RemoteCopy,
+        region: Option<&Region>,
+        peer: u64,
+    ) -> Result<bool> {
+        assert!(slot < BARE_SLOTS.end);
+        let (context, endpoint) = (self.contexts.wrapping_add(slot), self.provider.endpoint);
+        let in_slot = if BARE_SLOTS.contains(&slot) { null_mut() } else { self.descriptor };
+        let mut descriptor = region.map_or(in_slot, |region| region.descriptor);
+        let local = libc::iovec { iov_base: copy.local.cast(), iov_len: copy.bytes };
+        let remote = api::RemoteRange { address: copy.remote.address, length: copy.bytes, key: copy.remote.key };
+        let message = api::CopyMessage {
+            local: &local,
+            descriptors: &mut descriptor,
+            local_count: 1,
+            peer,
+            remote: &remote,
+            remote_count: 1,
+            context,
+            data: 0,
+        };
+        // SAFETY: as the caller promises. Without `FI_ASYNC_IOV`, the provider keeps no pointer to the lists.
+        let code = unsafe {
+            match copy.is_write {
+                true => ((*endpoint).copies.write)(endpoint.cast(), &message, api::COMPLETION | api::DELIVERY_COMPLETE),
+                false => ((*endpoint).copies.read)(endpoint.cast(), &message, api::COMPLETION),
+            }
+        };
+        self.was_taken("access remote memory", code)
+    }
+
     /// Makes progress, and gives each operation that has ended: its slot if it had one, and the bytes that it received.
     pub(super) fn completions(&mut self) -> impl Iterator<Item = (Option<usize>, Result<usize>)> + use<> {
-        let (mut done, mut failed, queue) = ([Completion::default(); 16], api::Failure::default(), self.queue);
+        let (mut done, mut failed, queue) = ([Completion::default(); 16], api::Failure::default(), self.provider.queue);
         // SAFETY: both calls are given room for as many entries as they may write.
         let (count, error) = unsafe {
             match ((*queue).ops.read)(queue.cast(), done.as_mut_ptr(), done.len()) {
@@ -207,10 +248,22 @@ impl Endpoint {
         };
         let first = self.contexts.addr();
         let slot = move |entry: Completion| {
-            Some(entry.context.wrapping_sub(first) / size_of::<Context>()).filter(|&slot| slot < SEND_SLOTS.end)
+            Some(entry.context.wrapping_sub(first) / size_of::<Context>()).filter(|&slot| slot < BARE_SLOTS.end)
         };
-        let error = error.map(|code| (slot(failed.completion), Err(failure(self.describe, "deliver a message", code))));
+        let error = error
+            .map(|code| (slot(failed.completion), Err(failure(self.provider.describe, "finish a transfer", code))));
         done.into_iter().take(count).map(move |entry| (slot(entry), Ok(entry.length.min(SLOT)))).chain(error)
+    }
+
+    /// What can be read once there is more to do. None if the provider has no such thing, or has work now.
+    pub(super) fn prepare_wait(&mut self) -> Option<BorrowedFd<'static>> {
+        let Provider { fabric, queue, wait_descriptor, .. } = self.provider;
+        let descriptor = wait_descriptor?;
+        // SAFETY: the queue has a descriptor, which stays open since the queue is never closed.
+        unsafe {
+            (((*fabric).ops.try_wait)(fabric.cast(), &mut queue.cast(), 1) == 0)
+                .then(|| BorrowedFd::borrow_raw(descriptor))
+        }
     }
 
     /// Lets the provider remove what it keeps outside the process.
@@ -218,8 +271,7 @@ impl Endpoint {
     /// # Safety
     /// The endpoint must never be used again.
     pub(super) unsafe fn close(&mut self) {
-        let endpoint = self.endpoint.cast::<Fid>();
         // SAFETY: it is open, as the caller closes it only once.
-        unsafe { ((*endpoint).ops.close)(endpoint) };
+        unsafe { Fid::close(self.provider.endpoint.cast()) };
     }
 }

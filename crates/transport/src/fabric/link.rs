@@ -1,10 +1,11 @@
 //! The writing end of a link over the fabric.
 
+use super::LONGEST_PAYLOAD;
 use super::endpoint::Sent;
-use super::network::{Account, Fabric, State};
-use super::{HEAD, LABEL, LONGEST_PAYLOAD, Label};
+use super::label::{HEAD, Label};
+use super::network::{Account, Fabric, State, Use};
 use crate::Header;
-use crate::sockets::{PREFIX, Prefix};
+use crate::sockets::Prefix;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use tutti_base::Result;
@@ -16,7 +17,7 @@ const MOST_IN_FLIGHT: usize = 8;
 pub struct FabricLink {
     fabric: &'static Fabric,
     account: Arc<Account>,
-    address: u64,
+    handle: u64,
     /// That of the next frame.
     label: Label,
     /// The slot and the length of the frame that is held.
@@ -25,9 +26,9 @@ pub struct FabricLink {
 
 impl FabricLink {
     pub(crate) fn new(fabric: &'static Fabric, peer: usize, lane: usize) -> Result<Self> {
-        let label = Label { token: fabric.token, rank: fabric.rank as u32, lane: lane as u32, sequence: 0 };
+        let label = Label { rank: fabric.rank as u32, lane: lane as u32, sequence: 0 };
         let account = Arc::new(Account { peer, in_flight: 0.into() });
-        Ok(Self { fabric, account, address: fabric.address_of(peer)?, label, held: None })
+        Ok(Self { fabric, account, handle: fabric.handle_of(peer)?, label, held: None })
     }
 
     /// A provider may need this process's progress until it completes a frame, so only then has that left.
@@ -48,11 +49,11 @@ impl FabricLink {
     fn release(&mut self, state: &mut State) {
         let Some((slot, bytes)) = self.held.take() else { return };
         let lose = |error| (self.fabric.lose(Some(self.account.peer), error), Sent::Copied).1;
-        match state.endpoint.send(slot, bytes, self.address).unwrap_or_else(lose) {
+        match state.endpoint.send(slot, bytes, self.handle).unwrap_or_else(lose) {
             Sent::Copied => state.free_sends.push(slot),
             Sent::Started => {
                 self.account.in_flight.fetch_add(1, Relaxed);
-                state.senders[slot] = Some(self.account.clone());
+                state.uses[slot] = Some(Use::Frame(self.account.clone()));
             }
             Sent::NotYet => (self.held, state.is_stalled) = (Some((slot, bytes)), true),
         }
@@ -76,17 +77,23 @@ impl FabricLink {
         assert!(length <= LONGEST_PAYLOAD);
         let Some(mut locked) = self.fabric.lock() else { return false };
         let state = locked.state();
+        // Completions that nobody has read must not hold a frame back.
+        if !self.is_ready(state) && self.held.is_none() && self.fabric.advance(state, None) {
+            self.fabric.spread_news();
+        }
         let is_ready = self.is_ready(state);
         let Some(slot) = state.free_sends.pop_if(|_| is_ready) else { return false };
-        let start = state.endpoint.slot(slot);
+        let (start, address) =
+            (state.endpoint.slot(slot), if self.label.sequence == 0 { state.endpoint.address() } else { &[] });
+        let prefix = Prefix { header, details, length, wants_haste: false };
         // SAFETY: the slot was free, and has room for any frame.
         unsafe {
-            start.cast::<[u8; LABEL]>().write(self.label.encode());
-            start.add(LABEL).cast::<[u8; PREFIX]>().write(Prefix { header, details, length }.encode());
+            start.cast::<[u8; HEAD]>().write(self.fabric.sealer.head(self.account.peer, self.label, prefix, address));
             fill(start.add(HEAD));
+            start.add(HEAD + length).copy_from_nonoverlapping(address.as_ptr(), address.len());
         }
         self.label.sequence += 1;
-        self.held = Some((slot, HEAD + length));
+        self.held = Some((slot, HEAD + length + address.len()));
         self.release(state);
         true
     }

@@ -1,9 +1,11 @@
 //! The endpoint as all lanes share it: whose each slot is, and what has arrived for whom.
 
-use super::Label;
-use super::endpoint::{Endpoint, RECEIVE_SLOTS, SEND_SLOTS};
-use crate::{Directory, Node};
+use super::endpoint::{BARE_SLOTS, Endpoint, RECEIVE_SLOTS, SEND_SLOTS};
+use super::label::{Parts, Sealer};
+use super::remote::Copying;
+use crate::{Directory, Header, Node, Secret};
 use std::collections::{HashMap, VecDeque};
+use std::os::fd::BorrowedFd;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -15,7 +17,7 @@ pub struct Fabric {
     directory: &'static dyn Directory,
     pub(super) rank: usize,
     job_size: usize,
-    pub(super) token: [u8; 16],
+    pub(super) sealer: Sealer,
     process: u32,
     /// None once the process is exiting.
     state: Mutex<Option<State>>,
@@ -28,6 +30,8 @@ pub(super) enum Arrival {
     /// In this slot, which is the reader's until it gives it back.
     InSlot(usize, *const [u8]),
     Copied(Vec<u8>),
+    /// What stands for the end of a copy with that peer.
+    Ending(usize, Header),
 }
 
 // SAFETY: a slot's bytes last for ever, and whoever has the arrival has them.
@@ -39,17 +43,49 @@ pub(super) struct Account {
     pub in_flight: AtomicUsize,
 }
 
+/// What a slot that is not for receiving is in use for.
+pub(super) enum Use {
+    Frame(Arc<Account>),
+    /// So many bytes of a copy.
+    Piece(Copying, usize),
+}
+
+/// What a thread that is about to sleep must know.
+pub(crate) enum Outlook {
+    /// It has work.
+    News,
+    /// This can be read when it has.
+    Watch(BorrowedFd<'static>),
+    /// Nothing will tell it, so it must look again soon.
+    Uncertain,
+}
+
 pub(super) struct State {
     pub endpoint: Endpoint,
-    addresses: HashMap<usize, u64>,
+    /// The provider's names for the peers that have been met.
+    handles: HashMap<usize, u64>,
     pub free_sends: Vec<usize>,
-    /// For each slot, who is sending from it.
-    pub senders: Vec<Option<Arc<Account>>>,
+    pub free_bare: Vec<usize>,
+    pub uses: Vec<Option<Use>>,
     /// Slots to offer for receiving.
     pub free_receives: Vec<usize>,
     pub arrivals: Vec<VecDeque<Arrival>>,
+    /// Those with a piece to start.
+    pub copies: VecDeque<Copying>,
     /// Whether a link waits for the provider to take a frame, of which no completion tells.
     pub is_stalled: bool,
+}
+
+impl State {
+    pub(super) fn free(&mut self, slot: usize) {
+        if BARE_SLOTS.contains(&slot) { &mut self.free_bare } else { &mut self.free_sends }.push(slot);
+    }
+
+    fn meet(&mut self, peer: usize, address: &[u8]) -> Result<u64> {
+        let handle = self.handles.get(&peer).copied().map_or_else(|| self.endpoint.meet(address), Ok)?;
+        self.handles.insert(peer, handle);
+        Ok(handle)
+    }
 }
 
 /// The state of an endpoint that is open.
@@ -79,30 +115,41 @@ impl Fabric {
         own: crate::Name,
         lanes: usize,
         endpoint: Endpoint,
-        secret: [u8; 32],
+        secret: Secret,
     ) {
         let state = State {
             endpoint,
-            addresses: HashMap::new(),
+            handles: HashMap::new(),
             free_sends: SEND_SLOTS.collect(),
-            senders: vec![None; SEND_SLOTS.end],
+            free_bare: BARE_SLOTS.collect(),
+            uses: (0..BARE_SLOTS.end).map(|_| None).collect(),
             free_receives: RECEIVE_SLOTS.collect(),
             arrivals: (0..lanes).map(|_| VecDeque::new()).collect(),
+            copies: VecDeque::new(),
             is_stalled: false,
         };
-        let token = hmac_sha256::HMAC::mac(format!("fabric {}", own.job), secret).as_chunks().0[0];
+        let sealer = Sealer::new(&secret, own.job);
         let (rank, job_size, process) = (own.rank as usize, own.job_size as usize, std::process::id());
-        FABRIC.get_or_init(|| Self { node, directory, rank, job_size, token, process, state: Mutex::new(Some(state)) });
+        FABRIC.get_or_init(|| Self {
+            node,
+            directory,
+            rank,
+            job_size,
+            sealer,
+            process,
+            state: Mutex::new(Some(state)),
+        });
         // SAFETY: the handler may run at any time.
         unsafe { libc::atexit(close_at_exit) };
     }
 
     /// The process's own, if its job uses one.
-    pub(crate) fn get() -> Option<&'static Self> {
+    pub fn get() -> Option<&'static Self> {
         FABRIC.get()
     }
 
-    pub(crate) fn reaches(&self, peer: usize) -> bool {
+    /// Whether `peer` is of this job, and so has an endpoint.
+    pub fn reaches(&self, peer: usize) -> bool {
         peer < self.job_size
     }
 
@@ -111,16 +158,12 @@ impl Fabric {
         self.state.lock().ok().filter(|state| state.is_some()).map(Locked)
     }
 
-    pub(super) fn address_of(&self, peer: usize) -> Result<u64> {
-        if let Some(known) = self.lock().and_then(|mut locked| locked.state().addresses.get(&peer).copied()) {
+    pub(super) fn handle_of(&self, peer: usize) -> Result<u64> {
+        if let Some(known) = self.lock().and_then(|mut locked| locked.state().handles.get(&peer).copied()) {
             return Ok(known);
         }
-        let card = self.directory.fabric_card(peer)?;
-        let Some(mut locked) = self.lock() else { return Ok(0) };
-        let State { endpoint, addresses, .. } = locked.state();
-        let address = addresses.get(&peer).map_or_else(|| endpoint.meet(&card), |&known| Ok(known))?;
-        addresses.insert(peer, address);
-        Ok(address)
+        let address = Endpoint::read_card(&self.directory.fabric_card(peer)?)?;
+        self.lock().map_or(Ok(0), |mut locked| locked.state().meet(peer, &address))
     }
 
     /// Makes progress for a caller that will soon read `lane`, if any. True if an operation has ended.
@@ -137,28 +180,45 @@ impl Fabric {
                 (Some(slot), result) if RECEIVE_SLOTS.contains(&slot) => {
                     self.sort(state, slot, result.unwrap_or(0), lane)
                 }
-                (slot, result) => {
-                    let account = slot.and_then(|slot| state.senders[slot].take());
-                    state.free_sends.extend(slot);
-                    account.as_ref().inspect(|account| _ = account.in_flight.fetch_sub(1, Relaxed));
-                    _ = result.map_err(|error| self.lose(account.map(|account| account.peer), error));
-                }
+                (Some(slot), result) => self.conclude(state, slot, result.err()),
+                (None, result) => _ = result.map_err(|error| self.lose(None, error)),
             }
         }
-        if has_news && lane.is_some() {
-            // Some of it may be for a thread that sleeps.
-            self.node.wake(self.node.own());
-        }
+        self.issue_copies(state);
         has_news
+    }
+
+    /// Wakes this process's sleepers, for whom some of the news may be.
+    pub(super) fn spread_news(&self) {
+        self.node.wake(self.node.own());
+    }
+
+    /// Frees the slot of a frame or a piece that has ended.
+    fn conclude(&self, state: &mut State, slot: usize, error: Option<Error>) {
+        let Some(usage) = state.uses[slot].take() else { return };
+        match (usage, error) {
+            (Use::Frame(account), error) => {
+                account.in_flight.fetch_sub(1, Relaxed);
+                error.into_iter().for_each(|error| self.lose(Some(account.peer), error));
+            }
+            (Use::Piece(copying, bytes), None) => copying.resume(state, slot, bytes),
+            (Use::Piece(copying, _), Some(error)) => self.lose(Some(copying.peer), error),
+        }
+        state.free(slot);
     }
 
     /// Queues a message for its lane. One that is no frame of this job's is dropped.
     fn sort(&self, state: &mut State, slot: usize, bytes: usize, reader: Option<usize>) {
         // SAFETY: the provider has written that much of the slot, and is done with it.
         let message = unsafe { std::slice::from_raw_parts(state.endpoint.slot(slot), bytes) };
-        let label = Label::decode(message).map(|(label, ..)| label);
-        let label = label.filter(|label| label.token == self.token && self.reaches(label.rank as usize));
-        match label.map(|label| label.lane as usize).filter(|&lane| lane < state.arrivals.len()) {
+        let is_known = |parts: &Parts| {
+            self.reaches(parts.label.rank as usize) && (parts.label.lane as usize) < state.arrivals.len()
+        };
+        let parts = self.sealer.open(self.rank, message).filter(is_known);
+        if let Some(Parts { label, address: address @ [_, ..], .. }) = parts {
+            state.meet(label.rank as usize, address).unwrap_or_else(|error| self.directory.fail(&error));
+        }
+        match parts.map(|parts| parts.label.lane as usize) {
             Some(lane) if Some(lane) == reader => {
                 return state.arrivals[lane].push_back(Arrival::InSlot(slot, message));
             }
@@ -178,13 +238,22 @@ impl Fabric {
         }
     }
 
-    /// Makes progress for a sleeper. True if it should wake.
-    pub(crate) fn has_news(&self) -> bool {
-        self.lock().is_some_and(|mut locked| {
-            let state = locked.state();
-            self.advance(state, None)
-                | std::mem::take(&mut state.is_stalled)
-                | state.arrivals.iter().any(|lane| !lane.is_empty())
-        })
+    /// Makes progress for a sleeper.
+    pub(crate) fn outlook(&self) -> Outlook {
+        let Some(mut locked) = self.lock() else { return Outlook::Uncertain };
+        let state = locked.state();
+        if self.advance(state, None) || state.arrivals.iter().any(|lane| !lane.is_empty()) {
+            return Outlook::News;
+        }
+        // What the provider has refused must be offered again, and it does not say when.
+        if state.is_stalled || !state.copies.is_empty() || !state.free_receives.is_empty() {
+            return Outlook::Uncertain;
+        }
+        state.endpoint.prepare_wait().map_or(Outlook::Uncertain, Outlook::Watch)
+    }
+
+    /// Whether a link has waited for the provider since the last call, and so needs its lane to be polled.
+    pub(crate) fn take_stall(&self) -> bool {
+        self.lock().is_some_and(|mut locked| std::mem::take(&mut locked.state().is_stalled))
     }
 }

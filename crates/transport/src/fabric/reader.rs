@@ -1,13 +1,17 @@
 //! The reading end: one lane's frames, in the order in which each peer sent them.
 
-use super::Label;
+use super::label::{Label, Parts};
 use super::network::{Arrival, Fabric};
-use crate::{Flow, Frame};
+use crate::{Flow, Frame, Header};
 use std::collections::HashMap;
 use std::marker::PhantomData;
 
 /// The most frames in one poll.
 const BATCH: usize = 32;
+
+fn frame<'a>(from: usize, header: Header, details: &'a [u64; 4], payload: &'a [u8]) -> Frame<'a> {
+    Frame { header, from, details, payload: payload.as_ptr(), length: payload.len(), lent: PhantomData }
+}
 
 /// Puts each peer's frames back in order.
 #[derive(Default)]
@@ -20,23 +24,18 @@ struct Order {
 impl Order {
     /// Delivers `message` if its turn has come, and then all that waited for it.
     fn accept(&mut self, message: &[u8], deliver: &mut impl FnMut(Frame<'_>) -> Flow) -> Flow {
-        let Some((Label { rank, sequence, .. }, ..)) = Label::decode(message) else { return Flow::Continue };
+        let Some(Parts { label: Label { rank, sequence, .. }, .. }) = Parts::of(message) else { return Flow::Continue };
         let next = self.next.entry(rank).or_default();
         if sequence != *next {
-            self.early.insert((rank, sequence), message.to_vec());
+            // A frame that comes again is a recording.
+            if sequence > *next {
+                self.early.entry((rank, sequence)).or_insert_with(|| message.to_vec());
+            }
             return Flow::Continue;
         }
         let mut pass_on = |message: &[u8]| {
-            let (_, prefix, payload) = Label::decode(message).expect("it was read before");
-            let (header, details, from) = (prefix.header, &prefix.details, rank as usize);
-            deliver(Frame {
-                header,
-                from,
-                details,
-                payload: payload.as_ptr(),
-                length: payload.len(),
-                lent: PhantomData,
-            })
+            let Parts { prefix, payload, .. } = Parts::of(message).expect("it was read before");
+            deliver(frame(rank as usize, prefix.header, &prefix.details, payload))
         };
         let mut flow = pass_on(message);
         *next += 1;
@@ -70,6 +69,9 @@ impl FabricReader {
             state.free_receives.extend(spent.take());
             if taken == 0 && state.arrivals[self.lane].is_empty() {
                 happened = self.fabric.advance(state, Some(self.lane));
+                if happened {
+                    self.fabric.spread_news();
+                }
             }
             let wants_more = flow == Flow::Continue && taken < BATCH;
             let Some(arrival) = state.arrivals[self.lane].pop_front_if(|_| wants_more) else { break };
@@ -77,6 +79,7 @@ impl FabricReader {
             drop(locked);
             happened = true;
             flow = match arrival {
+                Arrival::Ending(peer, header) => deliver(frame(peer, header, &[0; 4], &[])),
                 Arrival::Copied(message) => self.order.accept(&message, &mut deliver),
                 Arrival::InSlot(slot, message) => {
                     spent = Some(slot);
@@ -92,15 +95,23 @@ impl FabricReader {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Header;
+    use crate::Secret;
+    use crate::fabric::label::Sealer;
     use crate::sockets::Prefix;
 
     #[test]
-    fn each_peers_frames_come_out_in_order() {
+    fn each_peers_frames_come_out_once_and_in_order() {
         let (mut order, mut seen) = (Order::default(), Vec::new());
-        for (rank, sequence) in [(1, 2), (2, 0), (1, 1), (1, 0), (2, 2), (1, 3), (2, 1)] {
-            let prefix = Prefix { header: Header { kind: 1, words: [0; 2] }, details: [sequence; 4], length: 0 };
-            let message = [&Label { token: [0; 16], rank, lane: 0, sequence }.encode()[..], &prefix.encode()].concat();
+        for (rank, sequence) in [(1, 2), (2, 0), (1, 1), (1, 0), (2, 2), (1, 1), (2, 2), (1, 3), (2, 1)] {
+            let prefix = Prefix {
+                header: Header { kind: 1, words: [0; 2] },
+                details: [sequence; 4],
+                length: 0,
+                wants_haste: false,
+            };
+            let address = &b"here"[..if sequence == 0 { 4 } else { 0 }];
+            let head = Sealer::new(&Secret::default(), 0).head(0, Label { rank, lane: 0, sequence }, prefix, address);
+            let message = [&head[..], address].concat();
             order.accept(&message, &mut |frame| (seen.push((frame.from, frame.details()[3])), Flow::Pause).1);
         }
         assert_eq!(seen, [(2, 0), (1, 0), (1, 1), (1, 2), (1, 3), (2, 1), (2, 2)]);

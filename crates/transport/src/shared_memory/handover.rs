@@ -1,6 +1,7 @@
 //! Passing a segment's descriptor over a Unix socket, to processes of the same user only.
 
 use super::doorbell::{address, random_name};
+use crate::system::{is_same_user, new_socket};
 use crate::system_error;
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType};
@@ -15,20 +16,12 @@ pub struct Host {
     name: u64,
 }
 
-fn new_socket() -> Result<OwnedFd, Errno> {
-    net::socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)
-}
-
-fn is_same_user(connection: &OwnedFd) -> Result<bool, Errno> {
-    Ok(net::sockopt::socket_peercred(connection)?.uid == rustix::process::geteuid())
-}
-
 impl Host {
     /// Starts to listen, under a random name.
     pub fn listen() -> Result<Self> {
         let name = random_name()?;
         let listen = || {
-            let listener = new_socket()?;
+            let listener = new_socket(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::empty())?;
             net::bind(&listener, &address(name))?;
             net::listen(&listener, i32::MAX).map(|()| listener)
         };
@@ -58,7 +51,7 @@ impl Host {
 /// Gets the file from the [`Host`] of that name.
 pub(super) fn fetch(name: u64) -> Result<OwnedFd> {
     let fetch = || {
-        let connection = new_socket()?;
+        let connection = new_socket(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::empty())?;
         retry_on_intr(|| net::connect(&connection, &address(name)))?;
         if !is_same_user(&connection)? {
             return Err(Errno::ACCESS);

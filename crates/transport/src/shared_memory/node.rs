@@ -33,8 +33,15 @@ pub struct Node {
 
 impl Node {
     /// Makes the segment, as one of `peers`, and waits until all the others have called [`Node::join`].
-    pub fn host(host: Host, peers: Vec<usize>, own_peer: usize, lanes: usize) -> Result<&'static Self> {
+    pub fn host(
+        host: Host,
+        peers: Vec<usize>,
+        own_peer: usize,
+        lanes: usize,
+        is_crowded: bool,
+    ) -> Result<&'static Self> {
         let segment = Segment::create(peers.len(), lanes)?;
+        segment.is_crowded().store(is_crowded.into(), Relaxed);
         (1..peers.len()).try_for_each(|_| host.serve(segment.file()))?;
         Self::new(segment, peers, own_peer)
     }
@@ -88,6 +95,11 @@ impl Node {
 
     pub(crate) fn own_peer(&self) -> usize {
         self.own_peer
+    }
+
+    /// What its host said: whether the machine has more of the job's processes than cores for them.
+    pub fn is_crowded(&self) -> bool {
+        self.segment.is_crowded().load(Relaxed) != 0
     }
 
     /// How many of the job's processes run here.

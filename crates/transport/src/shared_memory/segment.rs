@@ -22,6 +22,7 @@ const INBOX_BYTES: u32 = 256 << 10;
 struct Header {
     sleepers: Apart<AtomicU32>,
     heap_bytes: Apart<AtomicU64>,
+    is_crowded: AtomicU32,
 }
 
 /// A mapped part of a segment.
@@ -114,6 +115,11 @@ impl Segment {
     #[inline]
     pub(super) fn sleepers(&self) -> &AtomicU32 {
         &self.header().sleepers.0
+    }
+
+    /// Not 0 if the machine has more of the job's processes than cores. It is set before the segment is shared.
+    pub(super) fn is_crowded(&self) -> &AtomicU32 {
+        &self.header().is_crowded
     }
 
     pub(super) fn desk(&self, index: usize) -> &Desk {

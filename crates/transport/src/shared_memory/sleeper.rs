@@ -1,13 +1,14 @@
 //! Going to sleep without losing a wake-up. One thread watches the doorbell and the sockets, and the others wait for that one.
 
 use super::node::Node;
-use crate::Fabric;
+use crate::fabric::{Fabric, Outlook};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use std::os::fd::BorrowedFd;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// Not every provider of libfabric has a descriptor to wait on, so a sleeper looks at the fabric this often.
+/// Where libfabric has no descriptor to wait on, a sleeper looks at it this often.
 const DOZE: Duration = Duration::from_micros(250);
 
 #[derive(Default)]
@@ -71,11 +72,23 @@ impl<'a> Sleeper<'a> {
 
         let connections = network.connections();
         let sockets = connections.iter().filter_map(|connection| connection.watch());
-        let mut watched: Vec<_> = sockets.chain([PollFd::new(doorbell, PollFlags::IN)]).collect();
-        let mut is_rung_within = |limit| poll(&mut watched, Timespec::try_from(limit).ok().as_ref()) != Ok(0);
+        let watched: Vec<_> = sockets.chain([PollFd::new(doorbell, PollFlags::IN)]).collect();
+        let is_rung_within = |limit, also: Option<BorrowedFd<'_>>| {
+            let also = also.map(|also| PollFd::from_borrowed_fd(also, PollFlags::IN));
+            poll(&mut Vec::from_iter(watched.iter().cloned().chain(also)), Timespec::try_from(limit).ok().as_ref())
+                != Ok(0)
+        };
         let rung = match Fabric::get() {
-            None => is_rung_within(limit),
-            Some(fabric) => (0..limit.div_duration_f32(DOZE) as u32).any(|_| is_rung_within(DOZE) || fabric.has_news()),
+            None => is_rung_within(limit, None),
+            Some(fabric) => {
+                let mut limits = std::iter::successors(Some(limit), |left| left.checked_sub(DOZE));
+                let outcome = limits.find_map(|left| match fabric.outlook() {
+                    Outlook::News => Some(true),
+                    Outlook::Watch(descriptor) => Some(is_rung_within(left, Some(descriptor))),
+                    Outlook::Uncertain => (is_rung_within(DOZE, None) || fabric.take_stall()).then_some(true),
+                });
+                outcome.unwrap_or(false)
+            }
         };
         let mut state = bedroom.lock();
         if rung {

@@ -1,23 +1,20 @@
 //! Where a process listens, and the card that tells its peers.
 
 use super::network::Name;
+use crate::system::{abstract_address, new_socket};
 use crate::system_error;
 use rustix::io::Errno;
-use rustix::net::{self, AddressFamily, SocketAddrAny, SocketAddrUnix, SocketFlags, SocketType, sockopt};
+use rustix::net::{self, AddressFamily, SocketAddrAny, SocketFlags, SocketType, sockopt};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::OwnedFd;
 use std::time::Duration;
-use tutti_base::{Result, ensure};
+use tutti_base::{Result, ensure, error, settings};
 
 /// More would not fit a launcher's value.
 const MOST_ADDRESSES: usize = 12;
 
-pub(super) fn new_socket(family: AddressFamily) -> Result<OwnedFd, Errno> {
-    net::socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK, None)
-}
-
 fn listen(address: &SocketAddrAny) -> Result<OwnedFd, Errno> {
-    let socket = new_socket(address.address_family())?;
+    let socket = new_socket(address.address_family(), SocketType::STREAM, SocketFlags::NONBLOCK)?;
     if address.address_family() == AddressFamily::INET6 {
         sockopt::set_ipv6_v6only(&socket, false)?;
     }
@@ -26,8 +23,7 @@ fn listen(address: &SocketAddrAny) -> Result<OwnedFd, Errno> {
 }
 
 pub(super) fn local_address(name: Name) -> SocketAddrAny {
-    let text = format!("tutti-{:016x}-{}", name.job, name.rank);
-    SocketAddrUnix::new_abstract_name(text.as_bytes()).expect("the name is short").into()
+    abstract_address(format_args!("{:016x}-{}", name.job, name.rank)).into()
 }
 
 pub(super) fn listen_locally(name: Name) -> Result<OwnedFd> {
@@ -44,6 +40,10 @@ pub(super) fn listen_on_network(wanted: Option<&str>) -> Result<(OwnedFd, String
     };
     let bound = listener.and_then(|listener| Ok((SocketAddr::try_from(net::getsockname(&listener)?)?, listener)));
     let (own, listener) = bound.map_err(|cause| system_error("listen on a TCP port", cause))?;
+    choose_congestion_control(&listener).map_err(|cause| {
+        let name = settings::TCP_CONGESTION.get();
+        error!(Arg, "TUTTI_TCP_CONGESTION={name}: {cause}; give one of sysctl net.ipv4.tcp_allowed_congestion_control")
+    })?;
     let addresses =
         wanted.map_or(Ok(Vec::new()), own_addresses)?.into_iter().filter(|address| address.is_ipv4() || own.is_ipv6());
     Ok((
@@ -90,9 +90,22 @@ pub(super) fn read_card(card: &str, is_on_this_machine: bool) -> Option<Vec<Sock
     Some(addresses?.into_iter().map(|address| SocketAddr::new(address, port).into()).collect())
 }
 
+/// BBR spaces packets out by the rate that it has seen so far, which holds up the bursts of a parallel program.
+fn choose_congestion_control(socket: &OwnedFd) -> Result<(), Errno> {
+    match settings::TCP_CONGESTION.get().trim() {
+        "auto" if sockopt::tcp_congestion(socket).is_ok_and(|name| name.starts_with("bbr")) => {
+            _ = ["cubic", "reno"].iter().find(|name| sockopt::set_tcp_congestion(socket, name).is_ok());
+            Ok(())
+        }
+        "auto" => Ok(()),
+        name => sockopt::set_tcp_congestion(socket, name),
+    }
+}
+
 /// Sends at once, and gives up on a peer whose machine has been silent for 20 seconds.
 pub(super) fn tune(socket: &OwnedFd) -> Result<(), Errno> {
     sockopt::set_tcp_nodelay(socket, true)?;
+    choose_congestion_control(socket)?;
     sockopt::set_socket_keepalive(socket, true)?;
     sockopt::set_tcp_keepidle(socket, Duration::from_secs(8))?;
     sockopt::set_tcp_keepintvl(socket, Duration::from_secs(3))?;

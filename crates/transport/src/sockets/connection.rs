@@ -2,10 +2,11 @@
 
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 pub(crate) struct Connection {
     pub peer: usize,
@@ -22,6 +23,30 @@ pub(crate) struct Socket {
     pub descriptor: OwnedFd,
     /// For messages.
     pub address: String,
+    pub is_tcp: bool,
+    /// Whether short frames may share packets, as in a [burst](super::burst).
+    pub is_gathering: AtomicBool,
+}
+
+impl Socket {
+    /// Whether the peer's machine has acknowledged nothing for `limit`, although data was sent again and again.
+    /// Keepalives watch only an idle connection, and `TCP_USER_TIMEOUT` would also end one whose peer just computes.
+    pub(super) fn is_cut(&self, limit: Duration) -> bool {
+        // SAFETY: all zeros are a valid `tcp_info`, which is as long as it is said to be. A failure leaves it so.
+        let info = unsafe {
+            let (mut info, mut length) =
+                (std::mem::zeroed::<libc::tcp_info>(), size_of::<libc::tcp_info>() as libc::socklen_t);
+            libc::getsockopt(
+                self.descriptor.as_raw_fd(),
+                libc::IPPROTO_TCP,
+                libc::TCP_INFO,
+                (&raw mut info).cast(),
+                &mut length,
+            );
+            info
+        };
+        info.tcpi_retransmits >= 3 && Duration::from_millis(info.tcpi_last_ack_recv.into()) > limit
+    }
 }
 
 impl Connection {

@@ -1,18 +1,23 @@
 //! The writing end of a connection.
 
+use super::burst::Burst;
 use super::connection::Connection;
 use super::framing::{PREFIX, Prefix};
+use super::lending::Pipe;
 use super::network::Network;
 use crate::Header;
 use rustix::io::Errno;
 use rustix::net::{self, SendFlags};
 use std::io::IoSlice;
+use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use tutti_base::memcheck;
 
 /// Shorter payloads are copied behind their prefix, since a plain write costs less than a vectored one.
-const BORROWED: usize = 4 << 10;
+const BORROWED: usize = 16 << 10;
+/// Shorter payloads cost less to copy than their pages do to lend.
+const LENT: usize = 64 << 10;
 
 /// Carries frames through a socket. It holds at most one that the kernel has not taken whole.
 pub struct SocketLink {
@@ -23,6 +28,9 @@ pub struct SocketLink {
     borrowed: *const [u8],
     /// How much of the two has left.
     written: usize,
+    /// What the borrowed bytes go through, if their pages are lent.
+    pipe: Option<Pipe>,
+    burst: Burst,
 }
 
 // SAFETY: the borrowed bytes are only read, and their lender vouches for them on every thread.
@@ -30,7 +38,7 @@ unsafe impl Send for SocketLink {}
 
 impl SocketLink {
     pub(crate) fn new((network, connection): (&'static Network, Arc<Connection>)) -> Self {
-        Self { network, connection, staged: Vec::new(), borrowed: &[], written: 0 }
+        Self { network, connection, staged: Vec::new(), borrowed: &[], written: 0, pipe: None, burst: Burst::new() }
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -48,23 +56,14 @@ impl SocketLink {
     /// True if the connection is made and nothing is left to write.
     pub(crate) fn flush(&mut self) -> bool {
         let Some(socket) = self.connection.socket.get().filter(|_| !self.is_closed()) else {
-            (self.written, self.borrowed) = (self.staged.len(), &[]);
+            (self.written, self.borrowed, self.pipe) = (self.staged.len(), &[], None);
             return self.is_closed();
         };
         while !self.is_flushed() {
             // SAFETY: the lender vouches for the bytes until they are flushed.
             let (borrowed, own) = (unsafe { &*self.borrowed }, self.written.min(self.staged.len()));
             let (staged, borrowed) = (&self.staged[own..], &borrowed[self.written - own..]);
-            let sent = memcheck::unreported(|| match borrowed {
-                [] => net::send(&socket.descriptor, staged, SendFlags::NOSIGNAL),
-                _ => net::sendmsg(
-                    &socket.descriptor,
-                    &[staged, borrowed].map(IoSlice::new),
-                    &mut Default::default(),
-                    SendFlags::NOSIGNAL,
-                ),
-            });
-            match sent {
+            match memcheck::unreported(|| write(&socket.descriptor, staged, borrowed, &mut self.pipe)) {
                 Ok(bytes) => self.written += bytes,
                 Err(Errno::AGAIN | Errno::INTR) => return false,
                 Err(cause) if Connection::is_farewell(cause) => {
@@ -73,6 +72,7 @@ impl SocketLink {
                 Err(cause) => self.network.fail(&self.connection, cause),
             }
         }
+        self.pipe = None;
         self.connection.awaits_room.store(false, Relaxed);
         true
     }
@@ -80,9 +80,11 @@ impl SocketLink {
     fn begin(&mut self, header: Header, details: [u64; 4], length: usize) -> bool {
         let has_room = self.flush();
         if has_room {
+            let (rhythm, socket) = (&self.network.rhythms[self.connection.lane], self.connection.socket.get());
+            let wants_haste = socket.is_some_and(|socket| self.burst.prepare(rhythm, socket, length));
             (self.written, self.borrowed) = (0, &[]);
             self.staged.clear();
-            self.staged.extend(Prefix { header, details, length }.encode());
+            self.staged.extend(Prefix { header, details, length, wants_haste }.encode());
         }
         has_room
     }
@@ -100,14 +102,22 @@ impl SocketLink {
         self.staged.resize(PREFIX + length, 0);
         fill(self.staged[PREFIX..].as_mut_ptr());
         self.flush();
+        self.burst.note_write();
         true
     }
 
     /// Sends a frame whose payload the kernel reads from where it is. False if there is no room now.
     ///
     /// # Safety
-    /// `payload` must stay readable until the link [is flushed](crate::Link::is_flushed).
-    pub unsafe fn post_borrowed(&mut self, header: Header, details: [u64; 4], payload: *const [u8]) -> bool {
+    /// `payload` must stay readable until the link [is flushed](crate::Link::is_flushed). One that `is_lent` is
+    /// not copied even then, and must also stay as it is until the peer says that it has read the frame.
+    pub unsafe fn post_borrowed(
+        &mut self,
+        header: Header,
+        details: [u64; 4],
+        payload: *const [u8],
+        is_lent: bool,
+    ) -> bool {
         if !self.begin(header, details, payload.len()) {
             return false;
         }
@@ -117,7 +127,26 @@ impl SocketLink {
             1..BORROWED => self.staged.extend_from_slice(unsafe { &*payload }),
             _ => self.borrowed = payload,
         }
+        if is_lent && payload.len() >= LENT {
+            self.pipe = Pipe::take();
+        }
         self.flush();
+        self.burst.note_write();
         true
+    }
+}
+
+/// One system call's worth of what is left of a frame.
+fn write(socket: &OwnedFd, staged: &[u8], borrowed: &[u8], pipe: &mut Option<Pipe>) -> Result<usize, Errno> {
+    match pipe {
+        _ if borrowed.is_empty() => net::send(socket, staged, SendFlags::NOSIGNAL),
+        None => {
+            net::sendmsg(socket, &[staged, borrowed].map(IoSlice::new), &mut Default::default(), SendFlags::NOSIGNAL)
+        }
+        Some(_) if !staged.is_empty() => net::send(socket, staged, SendFlags::NOSIGNAL | SendFlags::MORE),
+        Some(lender) => lender.send(socket, borrowed).unwrap_or_else(|| {
+            *pipe = None;
+            Ok(0)
+        }),
     }
 }

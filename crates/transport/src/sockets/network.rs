@@ -1,9 +1,11 @@
 //! A process's connections, and its means to make more.
 
 use super::addresses;
+use super::burst::Rhythm;
 use super::connection::Connection;
+use super::guests::Guests;
 use super::reception::{Dial, Reception};
-use crate::{Node, system_error};
+use crate::{Node, Secret, system_error};
 use rustix::event::{EventfdFlags, eventfd};
 use rustix::io::Errno;
 use std::collections::HashMap;
@@ -43,6 +45,8 @@ pub trait Directory: Sync {
 pub struct Port {
     listener: OwnedFd,
     card: String,
+    /// Whether other machines can reach it.
+    is_public: bool,
 }
 
 impl Port {
@@ -57,8 +61,8 @@ pub(super) struct Settled {
     pub directory: &'static dyn Directory,
     pub own: Name,
     pub lanes: usize,
-    pub listeners: Vec<OwnedFd>,
-    pub secret: [u8; 32],
+    /// The job's, if it has ports. Without one, only guests' keys admit callers.
+    pub secret: Option<Secret>,
 }
 
 #[derive(Default)]
@@ -66,7 +70,10 @@ pub(super) struct State {
     pub connections: HashMap<(usize, usize), Arc<Connection>>,
     /// Connections that are made, and that their lanes have not yet taken.
     fresh: Vec<Arc<Connection>>,
+    /// What the reception has not yet taken.
     pub dials: Vec<Dial>,
+    pub listeners: Vec<OwnedFd>,
+    pub guests: Guests,
     /// Wakes the reception, once it runs.
     bell: Option<Arc<OwnedFd>>,
 }
@@ -78,6 +85,7 @@ pub struct Network {
     state: Mutex<State>,
     /// The lanes that have fresh connections, one bit each.
     fresh_lanes: AtomicU32,
+    pub(super) rhythms: [Rhythm; u32::BITS as usize],
 }
 
 impl Network {
@@ -88,7 +96,11 @@ impl Network {
     /// Opens a TCP port. `interfaces` lists the starts of names or addresses, and is empty for all; with None, the
     /// port is for this machine alone.
     pub fn listen(interfaces: Option<&str>) -> Result<Port> {
-        addresses::listen_on_network(interfaces).map(|(listener, card)| Port { listener, card })
+        addresses::listen_on_network(interfaces).map(|(listener, card)| Port {
+            listener,
+            card,
+            is_public: interfaces.is_some(),
+        })
     }
 
     /// Says who this process is, and which secret admits callers to its port. Processes of other jobs on this machine
@@ -98,18 +110,16 @@ impl Network {
         directory: &'static dyn Directory,
         own: Name,
         lanes: usize,
-        port: Option<(Port, [u8; 32])>,
+        port: Option<(Port, Secret)>,
     ) -> Result<()> {
         let (port, secret) = port.unzip();
-        let listeners = port.map(|port| port.listener).into_iter().chain([addresses::listen_locally(own)?]).collect();
-        node.network.settled.get_or_init(|| Settled {
-            node,
-            directory,
-            own,
-            lanes,
-            listeners,
-            secret: secret.unwrap_or_default(),
-        });
+        let mut state = node.network.lock();
+        state.listeners.push(addresses::listen_locally(own)?);
+        if let Some(Port { listener, card, is_public }) = port {
+            state.listeners.push(listener);
+            state.guests.public_card = is_public.then_some(card);
+        }
+        node.network.settled.get_or_init(|| Settled { node, directory, own, lanes, secret });
         Ok(())
     }
 
@@ -123,8 +133,9 @@ impl Network {
         }
         let bell = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)
             .map_err(|cause| system_error("make an eventfd", cause))?;
-        let reception = Reception::new(self, state.bell.insert(Arc::new(bell)).clone());
-        crate::spawn_quietly("tutti-sockets", move || reception.run())
+        let bell = Arc::new(bell);
+        let reception = Reception::new(self, bell.clone());
+        crate::spawn_quietly("tutti-sockets", move || reception.run()).map(|()| state.bell = Some(bell))
     }
 
     /// The connection to `peer`, which may still be in the making.
@@ -132,15 +143,20 @@ impl Network {
         if let Some(connection) = self.lock().connections.get(&(peer, lane)) {
             return Ok((self, connection.clone()));
         }
-        let directory = self.settled.wait().directory;
+        let &Settled { directory, own, secret, .. } = self.settled.wait();
         let name = directory.name(peer);
-        let addresses = match directory.card(peer)? {
-            Some((card, is_here)) => addresses::read_card(&card, is_here)
-                .ok_or_else(|| error!(Other, "the launcher garbled the address of rank {}: {card:?}", name.rank))?,
-            None => vec![addresses::local_address(name)],
+        let introduced = self.lock().guests.introduced.get(&name).filter(|_| name.job != own.job).cloned();
+        let addresses = match &introduced {
+            Some(introduced) => introduced.addresses()?,
+            None => match directory.card(peer)? {
+                Some((card, is_here)) => addresses::read_card(&card, is_here)
+                    .ok_or_else(|| error!(Other, "the launcher garbled the address of rank {}: {card:?}", name.rank))?,
+                None => vec![addresses::local_address(name)],
+            },
         };
+        let secret = introduced.map(|introduced| introduced.key).or(secret).unwrap_or_default();
         let connection = self.connection(peer, lane);
-        self.lock().dials.push(Dial::new(connection.clone(), name, addresses));
+        self.lock().dials.push(Dial::new(connection.clone(), name, addresses, secret, None));
         self.open().map(|()| (self, connection))
     }
 

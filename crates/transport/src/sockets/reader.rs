@@ -1,9 +1,10 @@
 //! The reading ends of a lane's connections.
 
+use super::burst;
 use super::connection::Connection;
 use super::framing::{PREFIX, Prefix};
 use super::network::Network;
-use crate::{Frame, Recipient, system_error};
+use crate::{Begun, Frame, Recipient, system_error};
 use rustix::event::{Timespec, epoll};
 use rustix::io::Errno;
 use std::marker::PhantomData;
@@ -15,6 +16,8 @@ use tutti_base::Result;
 /// What one read takes beyond the frame that it needs: many short frames, but little of a long one, which might go
 /// straight to its place.
 const READ_AHEAD: usize = 32 << 10;
+/// A buffer that a long unmatched frame has grown beyond this is not kept.
+const KEPT: usize = 256 << 10;
 /// Up to this many sockets are simply read in turn. Asking which are ready would cost a call more.
 const FEW: usize = 2;
 
@@ -24,6 +27,8 @@ struct Reader {
     buffer: Vec<u8>,
     /// A frame whose payload goes straight to its place, that place, and how much is there.
     direct: Option<(Prefix, *mut u8, usize)>,
+    /// What the last prefix said.
+    wants_haste: bool,
 }
 
 // SAFETY: the place belongs to a receive that any thread may work on.
@@ -31,7 +36,7 @@ unsafe impl Send for Reader {}
 
 impl Reader {
     fn frame<'a>(&self, prefix: &'a Prefix, payload: *const u8) -> Frame<'a> {
-        let Prefix { header, details, length } = prefix;
+        let Prefix { header, details, length, .. } = prefix;
         Frame { header: *header, from: self.connection.peer, details, payload, length: *length, lent: PhantomData }
     }
 
@@ -59,6 +64,9 @@ impl Reader {
         unsafe { self.buffer.set_len(self.buffer.len() + read) };
         let used = self.deliver(recipient)?;
         self.buffer.drain(..used);
+        if self.buffer.is_empty() && self.buffer.capacity() > KEPT {
+            self.buffer = Vec::new();
+        }
         Ok(read > 0)
     }
 
@@ -67,11 +75,18 @@ impl Reader {
         let mut rest = &self.buffer[..];
         while let Some((prefix, payload)) = rest.split_first_chunk() {
             let prefix = Prefix::decode(prefix).ok_or(Errno::PROTO)?;
+            self.wants_haste = prefix.wants_haste;
             if payload.len() < prefix.length {
-                if let Some(place) = recipient.place(prefix.header, prefix.length) {
+                let begun = Begun {
+                    header: prefix.header,
+                    from: self.connection.peer,
+                    details: prefix.details,
+                    length: prefix.length,
+                };
+                if let Some((header, place)) = recipient.place(begun) {
                     // SAFETY: the place has room for the whole payload.
                     unsafe { place.copy_from_nonoverlapping(payload.as_ptr(), payload.len()) };
-                    (self.direct, rest) = (Some((prefix, place, payload.len())), &[]);
+                    (self.direct, rest) = (Some((Prefix { header, ..prefix }, place, payload.len())), &[]);
                 }
                 break;
             }
@@ -97,7 +112,7 @@ impl Sockets {
     }
 
     pub(crate) fn add(&mut self, connection: Arc<Connection>) -> Result<()> {
-        self.readers.push(Reader { connection, buffer: Vec::new(), direct: None });
+        self.readers.push(Reader { connection, buffer: Vec::new(), direct: None, wants_haste: false });
         let first_unwatched = if self.epoll.is_some() { self.readers.len() - 1 } else { 0 };
         let watched = (|| {
             if self.readers.len() > FEW && self.epoll.is_none() {
@@ -120,12 +135,21 @@ impl Sockets {
     }
 
     /// Reads once from each socket that has anything. True if any had.
-    pub(crate) fn poll(&mut self, network: &Network, recipient: &mut impl Recipient) -> bool {
+    pub(crate) fn poll(&mut self, network: &Network, lane: usize, recipient: &mut impl Recipient) -> bool {
+        network.rhythms[lane].poll(self.readers.iter().filter_map(|reader| reader.connection.socket.get()));
         let (mut any, mut ended, count) = (false, None, self.readers.len());
         let mut read = |position: usize| {
             let reader = &mut self.readers[position];
             match reader.read(recipient) {
-                Ok(true) => any = true,
+                Ok(true) => {
+                    any = true;
+                    reader
+                        .connection
+                        .socket
+                        .get()
+                        .filter(|_| reader.wants_haste)
+                        .inspect(|socket| burst::acknowledge(socket));
+                }
                 Err(Errno::AGAIN | Errno::INTR) => {}
                 Err(cause) if !Connection::is_farewell(cause) => network.fail(&reader.connection, cause),
                 _ => ended = Some(position),

@@ -67,7 +67,7 @@ impl Communicator {
     }
 
     /// Gives every member the leader's `outcome`, be it words or an error.
-    fn share(&self, leader: usize, outcome: Result<Vec<u64>>) -> Result<Vec<u64>> {
+    pub(crate) fn share(&self, leader: usize, outcome: Result<Vec<u64>>) -> Result<Vec<u64>> {
         let root = Root::Rank(leader);
         let mut complaint = outcome.as_ref().err().map(Error::to_string).unwrap_or_default().into_bytes();
         let mut header = outcome
