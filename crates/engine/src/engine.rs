@@ -2,7 +2,7 @@
 
 use crate::joining::{self, Joined};
 use crate::lane::{Guard, Lane, State};
-use crate::waiting::Rivalry;
+use crate::waiting::{Rivalry, patience};
 use crate::{Context, Process, Worker};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -16,6 +16,9 @@ pub struct Engine {
     lanes: [Lane; Context::LANES],
     node: &'static Node,
     is_crowded: bool,
+    is_profiled: bool,
+    /// See [`Engine::spins`].
+    pub(crate) spins: u32,
     /// Whether some of the job's own traffic goes through sockets.
     uses_network: bool,
     rivalry: Rivalry,
@@ -37,7 +40,7 @@ impl Engine {
         let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(engine) = ENGINE.get() {
             engine.node.set_closed(false);
-            return engine.client.reopen().map(|()| engine);
+            return engine.client.reopen().and_then(|()| engine.start_profile()).map(|()| engine);
         }
         let engine = Self::join(threaded)?;
         let engine = ENGINE.get_or_init(|| engine);
@@ -47,6 +50,7 @@ impl Engine {
         if settings::PROGRESS_THREAD.get() {
             spawn_quietly("tutti-progress", || engine.progress_in_background())?;
         }
+        engine.start_profile()?;
         // Last, since it costs least if no library is loaded after it.
         tutti_device::install();
         Ok(engine)
@@ -66,10 +70,14 @@ impl Engine {
         let (rank, nodes) = (client.rank(), client.nodes());
         warnings.iter().filter(|_| rank == 0).for_each(|warning| eprintln!("{warning}"));
         let Joined { node, job, threaded, uses_network } = joining::join(&client, threaded)?;
+        let is_crowded = node.is_crowded();
+        let is_profiled = tutti_profile::is_wanted(&client);
         Ok(Self {
             lanes: std::array::from_fn(|index| Lane::new(node, index)),
             node,
-            is_crowded: node.is_crowded(),
+            is_crowded,
+            is_profiled,
+            spins: if is_profiled { 0 } else { patience(is_crowded) },
             uses_network,
             rivalry: Rivalry::default(),
             activity: AtomicBool::new(false),
@@ -89,9 +97,11 @@ impl Engine {
             (0..Context::LANES).for_each(|lane| self.enter(lane).protocol.shrink());
         }
         if self.uses_network {
-            return self.outlast_job().and_then(|()| self.client.finalize());
+            self.outlast_job()?;
+        } else {
+            self.settle_debts(|_| true);
         }
-        self.settle_debts(|_| true);
+        tutti_profile::finish();
         self.client.finalize()
     }
 
@@ -201,6 +211,12 @@ impl Engine {
     /// The machine of a process, counted from 0. Those of other jobs count as on this one.
     pub fn node_of(&self, process: Process) -> usize {
         self.nodes.node_of(if process.index() < self.job_size() { process } else { self.me() }.index())
+    }
+
+    /// Whether the profile is to be told what happens.
+    #[inline(always)]
+    pub fn is_profiled(&self) -> bool {
+        self.is_profiled
     }
 
     /// Whether this machine has more of the job's processes than cores for them.

@@ -86,6 +86,9 @@ impl Engine {
 
     #[inline(never)]
     fn receive_by_request(&self, buffer: Buffer, pattern: Key) -> Outcome {
+        if self.is_profiled() {
+            return self.receive_profiled(buffer, pattern);
+        }
         let started = {
             let State { inbound, protocol, .. } = &mut *self.enter(pattern.context().lane());
             let tries =

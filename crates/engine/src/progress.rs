@@ -100,6 +100,9 @@ impl Engine {
     }
 
     fn tested_in_vain(&self, lane: usize) {
+        if self.is_profiled() && !self.take_activity() {
+            tutti_profile::tested_in_vain();
+        }
         let idle_polls = self.enter(lane).idle_polls;
         if self.is_crowded() || idle_polls.is_multiple_of(IDLE_TESTS) {
             std::thread::yield_now();

@@ -5,6 +5,7 @@ use crate::{Context, Engine};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
+use tutti_profile::Stopwatch;
 use tutti_transport::Sleeper;
 
 /// Polls between offers of the core: some microseconds, which is longer than most answers take.
@@ -20,6 +21,11 @@ const TIME_SLICE: Duration = Duration::from_millis(1);
 /// The first sleep goes without the heavy fence, and so must end soon by itself.
 const NAP: Duration = Duration::from_millis(10);
 const LONG_SLEEP: Duration = Duration::from_secs(1);
+
+/// How often a waiter polls before it offers its core.
+pub(crate) fn patience(is_crowded: bool) -> u32 {
+    if is_crowded { 1 } else { SPINS }
+}
 
 /// What the yields of this process have shown about others on its cores.
 #[derive(Default)]
@@ -60,6 +66,7 @@ struct Waiter<'a> {
     /// The context of the collective that it waits in, if it does.
     collective: Option<Context>,
     vigil: Option<Box<Vigil>>,
+    stopwatch: Option<Stopwatch>,
 }
 
 impl<'a> Waiter<'a> {
@@ -74,14 +81,20 @@ impl<'a> Waiter<'a> {
             drowsy: None,
             collective: None,
             vigil: None,
+            stopwatch: None,
         }
     }
 
     #[inline(always)]
     fn step(&mut self) {
         if self.idle_steps >= self.engine.spins() {
-            return self.rest();
+            return self.step_slowly();
         }
+        self.spin();
+    }
+
+    #[inline(always)]
+    fn spin(&mut self) {
         if self.idle_steps > 0 {
             std::hint::spin_loop();
         }
@@ -97,10 +110,31 @@ impl<'a> Waiter<'a> {
         }
     }
 
+    /// Every step of a profiled job comes here, so that no other job's steps pay for the stopwatch.
     #[inline(never)]
+    fn step_slowly(&mut self) {
+        if self.engine.is_profiled() && !self.is_background {
+            let was_active = self.engine.take_activity();
+            let was_idle = self.idle_steps > 0 && !was_active;
+            self.idle_since.take_if(|_| was_active);
+            match &self.stopwatch {
+                Some(stopwatch) => stopwatch.lap(was_idle),
+                None => self.stopwatch = Some(Stopwatch::start()),
+            }
+        }
+        if self.idle_steps < patience(self.engine.is_crowded()) { self.spin() } else { self.rest() }
+    }
+
+    /// Counts a sleep or a yield as waiting, whatever the poll after it finds.
+    fn note_rest(&self) {
+        self.stopwatch.iter().for_each(|stopwatch| stopwatch.lap(true));
+    }
+
     fn rest(&mut self) {
         if let Some((sleeper, limit)) = self.drowsy.take() {
-            if !sleeper.sleep(limit) {
+            let was_woken = sleeper.sleep(limit);
+            self.note_rest();
+            if !was_woken {
                 if !self.is_background {
                     Vigil::keep(&mut self.vigil, self.collective);
                 }
@@ -130,6 +164,7 @@ impl<'a> Waiter<'a> {
         }
         std::thread::yield_now();
         engine.rivalry().record(now.elapsed());
+        self.note_rest();
         self.idle_steps = 0;
         self.poll();
     }
@@ -147,10 +182,10 @@ impl<'a> Waiter<'a> {
 }
 
 impl Engine {
-    /// How often a waiter polls before it offers its core.
+    /// How often a wait may poll by its short path: the [`patience`], or never in a profiled job, whose waits are timed.
     #[inline(always)]
     pub(crate) fn spins(&self) -> u32 {
-        if self.is_crowded() { 1 } else { SPINS }
+        self.spins
     }
 
     /// Makes progress, chiefly on `lane`, until `attempt` gives something. Whoever makes that possible must then

@@ -51,6 +51,8 @@ settings! {
 
     PROFILE: bool = "false",
         "Whether ranks tell `mpiexec` where their time goes. Its options `--profile`, `--trace` and `--report` set it.";
+    TRACE_EVENTS: usize = "2000000",
+        "The most events in the file of `mpiexec --trace`. Each rank keeps its first ones, up to an equal share.";
     CHECK: bool = "false", "Whether calls are checked for mistakes, as with `mpiexec --check`.";
     CHECK_FILE: String = "", "A file to which `mpiexec` also appends the checker's findings.";
     DEADLOCK_SECONDS: usize = "10",

@@ -45,6 +45,7 @@ pub struct Client {
     /// A singleton has none until it spawns or publishes, and under PMIx there never is one.
     connection: OnceLock<Connection>,
     store: Store,
+    last_words: Mutex<Vec<fn()>>,
 }
 
 impl Client {
@@ -74,7 +75,15 @@ impl Client {
     }
 
     fn launched(Greeted { connection, rank, welcome, launcher }: Greeted, spawned: bool) -> Self {
-        Self { rank, welcome, spawned, launcher, connection: connection.into(), store: Store::Pmi }
+        Self {
+            rank,
+            welcome,
+            spawned,
+            launcher,
+            connection: connection.into(),
+            store: Store::Pmi,
+            last_words: Mutex::default(),
+        }
     }
 
     fn singleton() -> Self {
@@ -88,7 +97,15 @@ impl Client {
             spans_hosts: false,
         };
         let store = Store::Own(Mutex::default());
-        Self { rank: 0, welcome, spawned: false, launcher: None, connection: OnceLock::new(), store }
+        Self {
+            rank: 0,
+            welcome,
+            spawned: false,
+            launcher: None,
+            connection: OnceLock::new(),
+            store,
+            last_words: Mutex::default(),
+        }
     }
 
     /// Rank 0 makes the secret up, unless the job has its parent's.
@@ -242,12 +259,25 @@ impl Client {
             .is_some_and(|connection| connection.native && connection.send_record(topic, bytes).is_ok())
     }
 
+    /// Makes a request that only Tutti's launcher knows, and gives its reply.
+    pub fn ask(&self, request: Message) -> Result<Message> {
+        let connection = self.connection.get().filter(|connection| connection.native);
+        connection.ok_or_else(|| error!(Other, "only Tutti's mpiexec knows {:?}", request.command()))?.call(request)
+    }
+
+    /// Has [`abort`](Client::abort) run `work` first.
+    pub fn before_abort(&self, work: fn()) {
+        lock(&self.last_words).push(work);
+    }
+
     /// Prints `message`, unless it is empty, and ends the whole job with `code` as its status.
     pub fn abort(&self, code: i32, message: &str) -> ! {
         process::flush_output();
         if !message.is_empty() {
             _ = std::io::stderr().write_all(format!("{}\n", message.trim_end()).as_bytes());
         }
+        let last_words = std::mem::take(&mut *lock(&self.last_words));
+        last_words.into_iter().for_each(|work| work());
         if let Some(connection) = self.connection.get() {
             // If the launcher is gone, so is the job.
             _ = connection.interrupt(&Message::new("abort").with("exitcode", code).with("message", "abort"));

@@ -1,6 +1,7 @@
 //! The one place where an observer sees each call from C, before and after it runs.
 
 mod function;
+mod profiling;
 
 pub use function::{Function, Parameter, Row};
 
@@ -29,7 +30,8 @@ type Observer = fn(&Observed, Proceed) -> Result<()>;
 
 /// Those that the settings ask for at the first call, the outermost first.
 static OBSERVERS: LazyLock<Vec<Observer>> = LazyLock::new(|| {
-    let offered: [(bool, Observer); _] = [(settings::CHECK.get(), crate::check::observe)];
+    let offered: [(bool, Observer); _] =
+        [(settings::PROFILE.get(), profiling::observe), (settings::CHECK.get(), crate::check::observe)];
     offered.into_iter().filter_map(|(is_wanted, observer)| is_wanted.then_some(observer)).collect()
 });
 

@@ -52,6 +52,8 @@ pub struct Board {
     finished_by_all: Cell<u64>,
     /// How often a wait for a post looks at the stamp alone, before it leaves the waiting to the engine.
     spins: Cell<u32>,
+    /// The same for a blocking call. A profile times only the engine's waiting.
+    patience: u32,
     private: Scratch,
     publisher: Publisher,
 }
@@ -78,6 +80,7 @@ impl Board {
             row: Cell::new(start.wrapping_add(geometry.small_ring() + geometry.ranks * SMALL_CELL)),
             finished_by_all: Cell::new(0),
             spins: Cell::new(0),
+            patience: if geometry.crowded || tutti_profile::is_on() { 0 } else { SPINS },
             private: Scratch::new(geometry.rings()[1].cell + fold_spare(geometry.ranks))?,
             publisher: Publisher::default(),
         })
@@ -106,7 +109,7 @@ impl Board {
     /// Says whether the call whose turn it is has a thread that only waits for it.
     #[inline]
     pub fn set_blocking(&self, blocking: bool) {
-        self.spins.set(if blocking && !self.geometry.crowded { SPINS } else { 0 });
+        self.spins.set(if blocking { self.patience } else { 0 });
     }
 
     /// The most bytes in one post.

@@ -6,6 +6,7 @@ mod forms;
 mod levels;
 mod objects;
 mod planner;
+mod profiling;
 mod values;
 
 pub use forms::Persistent;

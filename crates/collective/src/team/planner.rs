@@ -19,6 +19,8 @@ const INDEX: u64 = (1 << 9) - 1;
 const TAKES_TURN: u64 = 1 << 9;
 const FORCED: u64 = 1 << 10;
 
+/// In a profiled job every memo's key has this bit, so that every call leaves the short path, to be counted.
+const PROFILED: u64 = 1 << 52;
 /// Longer than the key of any memo.
 const NO_KEY: u64 = u64::MAX;
 /// Elements up to this long are small on every board, so their length has no bearing on a choice.
@@ -84,6 +86,12 @@ impl Planner {
         self.choices.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    #[inline(always)]
+    fn recall(&self, call: &Call, key: u64) -> Option<u64> {
+        let mut memos = self.memos[call.collective as usize].iter().map(|memo| memo.load(Relaxed));
+        memos.find(|memo| memo >> DECISION_BITS == key)
+    }
+
     pub fn peek_sequence(&self) -> u64 {
         self.calls.load(Relaxed)
     }
@@ -105,10 +113,9 @@ impl Shared {
     #[inline(always)]
     pub(super) fn plan(&self, call: &Call, key: u64) -> Result<Plan> {
         let planner = &self.planner;
-        let mut memos = planner.memos[call.collective as usize].iter().map(|memo| memo.load(Relaxed));
-        let decision = match memos.find(|memo| memo >> DECISION_BITS == key) {
+        let decision = match planner.recall(call, key) {
             Some(memo) => memo,
-            None => self.decide_afresh(call, key)?,
+            None => self.decide_slowly(call, key)?,
         };
         Ok(Plan {
             algorithm: algorithm_at((decision & INDEX) as usize),
@@ -119,6 +126,16 @@ impl Shared {
     }
 
     #[inline(never)]
+    fn decide_slowly(&self, call: &Call, key: u64) -> Result<u64> {
+        if !self.engine.is_profiled() || call.internal {
+            return self.decide_afresh(call, key);
+        }
+        let key = key | PROFILED;
+        let decision = self.planner.recall(call, key).map_or_else(|| self.decide_afresh(call, key), Ok)?;
+        self.note_call(call, (decision & INDEX) as usize);
+        Ok(decision)
+    }
+
     fn decide_afresh(&self, call: &Call, key: u64) -> Result<u64> {
         let usage = self.planner.usage.load(Relaxed).saturating_add(1 + call.bytes / BYTES_PER_CALL);
         let warm = usage > settings::COLL_SHARED_AFTER.get();

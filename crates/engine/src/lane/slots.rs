@@ -2,6 +2,7 @@
 
 use super::Task;
 use crate::matching::Key;
+use crate::observation::note_receive;
 use crate::protocol::{Sequel, Transfer};
 use crate::{Outcome, Request, Status};
 use std::ops::{Index, IndexMut};
@@ -17,6 +18,11 @@ pub(crate) const ASSURED_SLOTS: u32 = 1024;
 /// About the most that a pending request takes outside its slot.
 const QUEUED_BYTES: usize = 256;
 
+/// No one will ask for the slot's outcome.
+const ABANDONED: u8 = 1;
+/// Every slot of a profiled job has this mark.
+const PROFILED: u8 = 2;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Send,
@@ -31,8 +37,8 @@ pub(crate) struct Slot {
     /// The request that names it now, or will name it next.
     request: Request,
     pub kind: Kind,
-    /// No one will ask for the outcome.
-    abandoned: bool,
+    /// [`ABANDONED`] and [`PROFILED`], which one test finds.
+    marks: u8,
     /// A send's envelope; a receive's pattern, until it becomes the envelope of its message.
     pub key: Key,
     pub buffer: Buffer,
@@ -88,7 +94,7 @@ impl Slots {
         self.slots.push(Slot {
             request: Request::new(self.lane, index),
             kind: Kind::Free,
-            abandoned: false,
+            marks: if tutti_profile::is_on() { PROFILED } else { 0 },
             key: Key(0, 0),
             buffer: Buffer::empty(),
             status: Status::EMPTY,
@@ -103,29 +109,36 @@ impl Slots {
     #[inline(always)]
     pub(crate) fn find(&mut self, request: Request) -> Option<&mut Slot> {
         let slot = self.slots.get_mut(request.slot() as usize)?;
-        (slot.request == request && slot.kind != Kind::Free && !slot.abandoned).then_some(slot)
+        (slot.request == request && slot.kind != Kind::Free && slot.marks & ABANDONED == 0).then_some(slot)
     }
 
     #[inline(always)]
     pub(crate) fn complete(&mut self, index: u32, status: Status) {
         let slot = &mut self[index];
-        (slot.kind, slot.status, slot.buffer) = (Kind::Complete, status, Buffer::empty());
-        if slot.abandoned | slot.sequel.is_some() {
-            self.complete_unusual(index);
+        (slot.status, slot.buffer) = (status, Buffer::empty());
+        if (slot.marks != 0) | slot.sequel.is_some() {
+            return self.complete_unusual(index);
         }
+        slot.kind = Kind::Complete;
     }
 
     #[cold]
     fn complete_unusual(&mut self, index: u32) {
         let slot = &mut self.slots[index as usize];
-        let Some(sequel) = slot.sequel.take() else { return self.close_abandoned(index) };
-        slot.kind = Kind::Other;
-        self.tasks.push(sequel.into_task(index, slot.key, slot.status));
+        if std::mem::replace(&mut slot.kind, Kind::Complete) == Kind::Receive && slot.marks & PROFILED != 0 {
+            note_receive(slot.key.context(), slot.status);
+        }
+        if let Some(sequel) = slot.sequel.take() {
+            slot.kind = Kind::Other;
+            self.tasks.push(sequel.into_task(index, slot.key, slot.status));
+        } else if slot.marks & ABANDONED != 0 {
+            self.close_abandoned(index);
+        }
     }
 
     #[cold]
     fn close_abandoned(&mut self, index: u32) {
-        self[index].abandoned = false;
+        self[index].marks &= !ABANDONED;
         self.close(index);
     }
 
@@ -140,7 +153,7 @@ impl Slots {
 
     /// Frees the slot as soon as it is complete.
     pub(crate) fn abandon(&mut self, index: u32) {
-        self[index].abandoned = true;
+        self[index].marks |= ABANDONED;
         if self[index].kind == Kind::Complete {
             self.close_abandoned(index);
         }

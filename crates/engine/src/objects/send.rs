@@ -20,6 +20,7 @@ impl Engine {
                 return Err(error);
             }
         };
+        self.note_object(to, envelope, content.len());
         let body = match &content {
             _ if route == Route::Within => None,
             Content::Memory(buffer) => Some(buffer.clone()),

@@ -132,6 +132,9 @@ impl PartitionedSend {
         ensure!(!shared.is_active.load(Acquire), Request, "the partitioned send is still active; complete it first");
         let round = shared.round.load(Relaxed).wrapping_add(1);
         shared.round.store(round, Relaxed);
+        if let Some(to) = shared.to.filter(|_| shared.engine.is_profiled()) {
+            tutti_profile::sent(to.index(), None, shared.buffer.len());
+        }
         if !shared.stages_at_once.load(Relaxed) {
             shared.prepare(round);
         }

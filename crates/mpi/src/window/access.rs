@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use tutti_base::Result;
 use tutti_datatype::{Buffer, Operator};
+use tutti_profile::records::Way;
 use tutti_rma::{Target, Window};
 
 /// What a rank can do in an epoch of a [`Window`](crate::Window). Each operation names a rank, and an index in its array.
@@ -29,12 +30,15 @@ impl<'window, 'env, T: Element> Access<'window, 'env, T> {
     fn start(
         &self,
         view: View<'_, T>,
-        (rank, index): (usize, usize),
+        (way, rank, index): (Way, usize, usize),
         operation: impl FnOnce(&Buffer, Target<'_>) -> Result<()>,
     ) -> Result<()> {
         // Every caller borrows the view for the whole epoch, or waits for the operation.
         let buffer = view.buffer()?;
         let (count, displacement) = (view.count(), index.try_into().unwrap_or(i64::MAX));
+        if self.window.engine().is_profiled() {
+            self.window.note_access(rank, way, buffer.len());
+        }
         operation(&buffer, Target { rank, displacement, count, datatype: &T::datatype() })
     }
 
@@ -52,7 +56,7 @@ impl<'window, 'env, T: Element> Access<'window, 'env, T> {
     /// Writes `data` to the array of `rank`, from `index` on.
     #[inline]
     pub fn put(&self, data: &'env (impl Data<Element = T> + ?Sized), rank: usize, index: usize) -> Result<()> {
-        self.start(data.locate(), (rank, index), |origin, target| self.window.put(origin, target))
+        self.start(data.locate(), (Way::Out, rank, index), |origin, target| self.window.put(origin, target))
     }
 
     /// Fills `data` from the array of `rank`, from `index` on.
@@ -63,14 +67,14 @@ impl<'window, 'env, T: Element> Access<'window, 'env, T> {
         rank: usize,
         index: usize,
     ) -> Result<()> {
-        self.start(data.locate_mut(), (rank, index), |origin, target| self.window.get(origin, target))
+        self.start(data.locate_mut(), (Way::In, rank, index), |origin, target| self.window.get(origin, target))
     }
 
     /// The elements `range` of the array of `rank`.
     pub fn get(&self, rank: usize, range: Range<usize>) -> Result<Vec<T>> {
         let mut values = zeroed_vec(range.len())?;
         let started =
-            self.start(values.locate_mut(), (rank, range.start), |into, target| self.window.get(into, target));
+            self.start(values.locate_mut(), (Way::In, rank, range.start), |into, target| self.window.get(into, target));
         self.finish(rank, started).map(|()| values)
     }
 
@@ -84,7 +88,7 @@ impl<'window, 'env, T: Element> Access<'window, 'env, T> {
     ) -> Result<()> {
         let update =
             |origin: &_, target: Target<'_>| self.window.accumulate(origin, None, target, operator.predefined());
-        self.start(data.locate(), (rank, index), update)
+        self.start(data.locate(), (Way::Out, rank, index), update)
     }
 
     /// Combines `value` into an element, and gives what that was before.
@@ -112,8 +116,8 @@ impl<'window, 'env, T: Element> Access<'window, 'env, T> {
         let mut held = [zeroed::<T>()];
         let all = values.locate().buffer()?;
         let each: [_; N] = std::array::from_fn(|at| all.slice(at * T::PACKED_SIZE, T::PACKED_SIZE));
-        let started =
-            self.start(held.locate_mut(), (rank, index), |held, target| operation(each.each_ref(), held, target));
+        let started = self
+            .start(held.locate_mut(), (Way::Out, rank, index), |held, target| operation(each.each_ref(), held, target));
         self.finish(rank, started).map(|()| held[0])
     }
 

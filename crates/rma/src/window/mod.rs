@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use tutti_base::{Result, ensure, error, memcheck};
 use tutti_collective::Call;
 use tutti_engine::{Context, Engine, Process, Registration, Request, SharedBlock};
+use tutti_profile::records::{Kind, Way};
 use tutti_world::{Communicator, Group, Info};
 
 /// How a window was made.
@@ -128,6 +129,13 @@ impl Window {
     #[inline]
     pub fn context(&self) -> Context {
         self.comm.context()
+    }
+
+    /// Counts an access to `rank`, if there is one. Call it only if the job [is profiled](Engine::is_profiled).
+    #[cold]
+    pub fn note_access(&self, rank: usize, way: Way, bytes: usize) {
+        let share = self.peers.get(rank).map(|peer| (peer.process.index(), bytes));
+        tutti_profile::moved(Kind::OneSided, way, share.into_iter());
     }
 
     /// This rank's own part. That of a dynamic window is null and empty.

@@ -5,6 +5,7 @@ mod ending;
 mod hangs;
 mod hosts;
 mod placement;
+mod profile;
 mod scale;
 mod services;
 mod streams;

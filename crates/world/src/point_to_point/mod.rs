@@ -64,7 +64,8 @@ impl Message {
     /// Receives it.
     #[inline]
     pub fn receive(self, engine: &Engine, buffer: &Buffer) -> Outcome {
-        match self.0.as_ref().and_then(|message| message.receive_at_once(buffer)) {
+        // A profile learns of receives from their requests.
+        match self.0.as_ref().filter(|_| !engine.is_profiled()).and_then(|message| message.receive_at_once(buffer)) {
             Some(status) => Outcome::of(status),
             None => self.start_receive(engine, buffer).map_or_else(Outcome::failed, |request| engine.wait(request)),
         }
@@ -107,6 +108,9 @@ impl Communicator {
     pub fn start_send(&self, mode: SendMode, buffer: &Buffer, to: Option<usize>, tag: i32) -> Result<Request> {
         let Some(to) = to else { return Ok(Request::COMPLETE) };
         let (to, envelope) = (self.peer(to)?, self.envelope(self.rank(), tag)?);
+        if self.engine().is_profiled() {
+            Engine::note_send(to, envelope.context, envelope.source, tag, buffer.len());
+        }
         match mode {
             SendMode::Standard => self.engine().start_send(Mode::Standard, buffer, to, envelope),
             SendMode::Synchronous => self.engine().start_send(Mode::Synchronous, buffer, to, envelope),

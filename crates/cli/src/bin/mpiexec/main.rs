@@ -9,6 +9,7 @@ mod launcher;
 mod options;
 mod output;
 mod placement;
+mod profile;
 mod replace;
 mod system;
 mod tree;

@@ -114,8 +114,7 @@ impl Launcher {
 
     fn picture(&self) -> String {
         let of_job = |(&number, job): (&u32, &Job)| {
-            let commands =
-                Vec::from_iter(job.programs.iter().map(|program| program.command.to_string_lossy())).join(" : ");
+            let commands = job.commands();
             let name = if number == 0 { commands } else { format!("spawned job {number}, {commands}") };
             format!("  {name}\n{}", String::from_iter(job.picture().iter().map(|line| format!("    {line}\n"))))
         };

@@ -78,6 +78,11 @@ impl Job {
         self.hosts[self.welcome.nodes.node_of(rank)]
     }
 
+    /// Its programs, as on a command line.
+    pub fn commands(&self) -> String {
+        Vec::from_iter(self.programs.iter().map(|program| program.command.to_string_lossy())).join(" : ")
+    }
+
     pub fn end_conversation(&mut self, rank: usize) {
         self.blocked -= usize::from(!self.ranks[rank].blockages().is_empty());
         self.ranks[rank].conversation = None;

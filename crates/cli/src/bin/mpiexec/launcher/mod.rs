@@ -6,6 +6,7 @@ mod exits;
 mod hangs;
 mod jobs;
 mod picture;
+mod profiling;
 mod requests;
 mod sources;
 
@@ -14,6 +15,7 @@ use crate::job::{Environment, Program, RankId, StreamId};
 use crate::options::Options;
 use crate::output::Output;
 use crate::placement::{self, HOME, HostList, Placement};
+use crate::profile::Profile;
 use crate::system;
 use crate::tree::{Event, Node, Order, Setup};
 use anyhow::Result;
@@ -57,6 +59,8 @@ pub struct Launcher {
     /// The checker, once a rank has sent it a record.
     analysis: Option<tutti_check::Analysis>,
     ending: Ending,
+    /// Until it is shown.
+    profile: Option<Profile>,
 }
 
 impl Launcher {
@@ -115,6 +119,7 @@ impl Launcher {
             status_socket: hangs::open_status_socket(),
             analysis: None,
             ending: Ending::default(),
+            profile: Some(Profile::new(&options.profile)?),
             options,
         })
     }
@@ -214,6 +219,7 @@ impl Launcher {
             // The cause comes last, where it is seen.
             let last_chance = self.jobs.is_empty() || self.ending.is_overdue();
             if last_chance {
+                self.report_profile();
                 self.report_findings();
             }
             if let Some(message) = last_chance.then(|| self.ending.take_message()).flatten() {
@@ -278,5 +284,6 @@ fn environment_for_ranks(options: &Options) -> Environment {
     }
     environment.extend(options.check.then(|| (settings::CHECK.name.into(), "true".into())));
     environment.extend(options.variables.iter().cloned());
+    environment.extend(options.profile.is_any().then(|| (settings::PROFILE.name.into(), "true".into())));
     environment
 }

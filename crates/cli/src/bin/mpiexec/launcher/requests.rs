@@ -9,6 +9,7 @@ use anyhow::{Result, bail, ensure};
 use std::collections::btree_map::Entry;
 use tutti_bootstrap::exit_status;
 use tutti_bootstrap::wire::{Blockage, KEY_LIMIT, Message, VALUE_LIMIT};
+use tutti_profile::records::{ALLOWANCE_REQUEST, CLOCK_REQUEST, EVENTS_TOPIC, SUMMARY_TOPIC};
 
 const JOB_NAME_LIMIT: usize = 256;
 
@@ -76,6 +77,8 @@ impl Launcher {
                 self.on_record(id, &word("topic")?, request.payload())?;
                 granted
             }
+            ALLOWANCE_REQUEST => granted.with("events", self.greet_profiler(id)),
+            CLOCK_REQUEST => granted.with("nanoseconds", tutti_profile::clock::nanoseconds()),
             "get_maxes" => granted
                 .with("kvsname_max", JOB_NAME_LIMIT)
                 .with("keylen_max", KEY_LIMIT)
@@ -127,6 +130,8 @@ impl Launcher {
     /// Takes what a rank has sent with `Client::send_record`.
     fn on_record(&mut self, id: RankId, topic: &str, bytes: &[u8]) -> Result<()> {
         match topic {
+            SUMMARY_TOPIC => self.profile()?.take_summary(id, bytes),
+            EVENTS_TOPIC => self.profile()?.take_events(id, bytes),
             tutti_check::TOPIC => self.on_check_records(id, bytes),
             _ => bail!("{id} sent {} bytes on the unknown topic {topic:?}", bytes.len()),
         }

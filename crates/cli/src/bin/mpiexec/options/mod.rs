@@ -6,6 +6,7 @@ mod tests;
 use crate::host::Policy;
 use crate::job::{Program, Variable, parse_variable};
 use crate::placement::{HostList, Mapping};
+use crate::profile::Wishes;
 use crate::tree::AGENT_OPTION;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::ffi::{OsStr, OsString};
@@ -44,6 +45,7 @@ pub struct Options {
     pub check: bool,
     pub timeout: Option<Duration>,
     pub universe_size: Option<usize>,
+    pub profile: Wishes,
 }
 
 pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Action> {
@@ -122,6 +124,9 @@ impl<Words: Iterator<Item = OsString>> Parser<Words> {
             "timeout" => self.options.timeout = seconds(&self.value()?)?,
             "abort-on-deadlock" => self.options.abort_on_deadlock = true,
             "check" => self.options.check = true,
+            "profile" => self.options.profile.screen = true,
+            "trace" => self.options.profile.trace = Some(self.value()?.into()),
+            "report" => self.options.profile.report = Some(self.value()?.into()),
             "usize" => self.options.universe_size = Some(count(&self.value()?)?),
             "host" | "H" => program.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),
             "hosts" => self.options.hosts = Some(HostList::parse(&self.value()?.to_string_lossy())?),

@@ -1,0 +1,118 @@
+//! Telling the launcher: when MPI ends, when the process does, and now and then in case it is killed outright.
+
+use crate::records::{ALLOWANCE_REQUEST, CLOCK_REQUEST, EVENTS_TOPIC, Peer, Reading, SUMMARY_TOPIC, Summary};
+use crate::track::Track;
+use crate::{clock, last_words, lock, timeline};
+use serde::Serialize;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+use tutti_base::{Result, settings};
+use tutti_bootstrap::Client;
+use tutti_bootstrap::wire::Message;
+
+/// A report follows the one before after this long, or after this part of the run so far if that is longer.
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+const PART_OF_RUN: u32 = 10;
+/// The round trips to the launcher of which the quickest relates its clock to this host's.
+const SOUNDING_TRIES: usize = 16;
+
+struct Reporter {
+    client: &'static Client,
+    identify: fn(usize) -> Peer,
+    process: u32,
+    start: Reading,
+    /// Whether this rank asks the launcher's clock on behalf of its host.
+    takes_soundings: bool,
+    /// Held throughout a report, so that none overtakes another.
+    soundings: Mutex<Vec<Reading>>,
+}
+
+static REPORTER: OnceLock<Reporter> = OnceLock::new();
+static IS_ON: AtomicBool = AtomicBool::new(false);
+
+/// Whether the settings ask for a profile, and there is a launcher that can take it.
+pub fn is_wanted(client: &Client) -> bool {
+    settings::PROFILE.get() && client.hears_of_blockages()
+}
+
+/// Whether the process is between [`start`] and [`finish`].
+#[inline(always)]
+pub fn is_on() -> bool {
+    IS_ON.load(Relaxed)
+}
+
+/// Starts the profile, or takes it up again. `identify` names the process that has an index.
+pub fn start(client: &'static Client, identify: fn(usize) -> Peer) -> Result<()> {
+    if REPORTER.get().is_none() {
+        let allowance = client.ask(Message::new(ALLOWANCE_REQUEST))?.field("events")?;
+        let (nodes, rank) = (client.nodes(), client.rank());
+        let takes_soundings = allowance > 0 && nodes.ranks_on(nodes.node_of(rank)).next() == Some(rank);
+        let soundings = Mutex::new(Vec::from_iter(takes_soundings.then(|| sound(client)).flatten()));
+        timeline::open(allowance);
+        let listener = last_words::listen(report)?;
+        tutti_transport::spawn_quietly("tutti-profile", move || {
+            let began = Instant::now();
+            loop {
+                listener.serve(SHORTEST_PAUSE.max(began.elapsed() / PART_OF_RUN), report);
+            }
+        })?;
+        client.before_abort(report);
+        let (process, start) = (std::process::id(), clock::read());
+        REPORTER.get_or_init(|| Reporter { client, identify, process, start, takes_soundings, soundings });
+    }
+    IS_ON.store(true, Relaxed);
+    Ok(())
+}
+
+/// Sends the final counts, unless [`start`] follows.
+pub fn finish() {
+    if let Some(reporter) = REPORTER.get() {
+        let end = clock::read();
+        let mut soundings = lock(&reporter.soundings);
+        IS_ON.store(false, Relaxed);
+        let mut summary = reporter.summarize(end);
+        soundings.extend(reporter.takes_soundings.then(|| sound(reporter.client)).flatten());
+        summary.is_final = true;
+        reporter.send(summary, &soundings);
+    }
+}
+
+pub(crate) fn identify(process: usize) -> Peer {
+    REPORTER.get().map_or_else(Peer::default, |reporter| (reporter.identify)(process))
+}
+
+fn sound(client: &Client) -> Option<Reading> {
+    clock::compare(SOUNDING_TRIES, || client.ask(Message::new(CLOCK_REQUEST)).ok()?.field("nanoseconds").ok())
+}
+
+/// Sends the counts so far. A forked child has a copy of them, and nothing to say.
+fn report() {
+    if let Some(reporter) = REPORTER.get().filter(|reporter| reporter.process == std::process::id()) {
+        let soundings = lock(&reporter.soundings);
+        if is_on() {
+            reporter.send(reporter.summarize(clock::read()), &soundings);
+        }
+    }
+}
+
+impl Reporter {
+    /// Also sends the events so far. They are taken first, so that the summary has all their counters.
+    fn summarize(&self, end: Reading) -> Summary {
+        let tracks = Track::all();
+        let events = Vec::from_iter(tracks.iter().map(|track| std::mem::take(&mut *lock(&track.events))));
+        let threads = tracks.iter().map(|track| track.read()).collect();
+        events.iter().filter(|events| !events.is_empty()).for_each(|events| self.post(EVENTS_TOPIC, events));
+        let (job, full_since) = (identify(self.client.rank()).job, timeline::full_since());
+        Summary { job, span: [self.start, end], soundings: Vec::new(), is_final: false, full_since, threads }
+    }
+
+    fn send(&self, summary: Summary, soundings: &[Reading]) {
+        self.post(SUMMARY_TOPIC, &Summary { soundings: soundings.to_vec(), ..summary });
+    }
+
+    fn post(&self, topic: &str, record: &impl Serialize) {
+        // If the launcher is gone, so is the job.
+        self.client.send_record(topic, &postcard::to_allocvec(record).expect("every record has a known length"));
+    }
+}
