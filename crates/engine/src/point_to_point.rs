@@ -10,6 +10,8 @@ use tutti_transport::{Frame, Line};
 
 /// Copying more than this takes so long that the peer would have its line back before the answer is written.
 const QUICK_ANSWER: usize = 1 << 10;
+/// A guess at the length of a message that is probed for. Most are small serialised objects.
+const LIKELY_PROBED: usize = 128;
 
 impl Engine {
     /// Starts to send `buffer`. As much as the transport has room for leaves at once.
@@ -111,18 +113,18 @@ impl Engine {
     pub fn probe(&self, pattern: Pattern, wait: bool) -> Option<Status> {
         let (lane, mut seen) = (pattern.context.lane(), None);
         // A message that is left in its channel can go straight into the buffer of the receive that follows.
-        self.look_in_channels(lane, wait, |frame| {
+        self.look_in_channels(lane, None, wait, |frame| {
             seen = whole_status(frame, pattern.into());
             None::<()>
         });
         seen.or_else(|| self.attempt(lane, wait, || self.find_message(pattern)))
     }
 
-    /// Like [`Engine::probe`], but no other receive can have the message afterwards.
+    /// Like [`Engine::probe`], but no other receive can have the message afterwards. `from` is as for a receive.
     #[inline]
-    pub fn claim(&self, pattern: Pattern, wait: bool) -> Option<Message> {
+    pub fn claim(&self, from: Option<Process>, pattern: Pattern, wait: bool) -> Option<Message> {
         let lane = pattern.context.lane();
-        self.look_in_channels(lane, wait, |frame| {
+        self.look_in_channels(lane, from, wait, |frame| {
             whole_status(frame, pattern.into()).map(|_| Message::of_whole(&frame))
         })
         .or_else(|| self.attempt(lane, wait, || self.claim_message(pattern)))
@@ -130,12 +132,22 @@ impl Engine {
 
     /// Shows `accept` the next frame, if no receive or message is ahead of it. It is consumed if that gives `Some`.
     #[inline(always)]
-    fn look_in_channels<T>(&self, lane: usize, wait: bool, accept: impl FnMut(Frame<'_>) -> Option<T>) -> Option<T> {
+    fn look_in_channels<T>(
+        &self,
+        lane: usize,
+        from: Option<Process>,
+        wait: bool,
+        accept: impl FnMut(Frame<'_>) -> Option<T>,
+    ) -> Option<T> {
         let State { inbound, protocol, .. } = &mut *self.enter(lane);
         if !protocol.has_nothing_to_match() {
             return None;
         }
-        inbound.take_any(if wait { self.watch_time(protocol) } else { 1 }, accept)
+        let tries = if wait { self.watch_time(protocol) } else { 1 };
+        match from {
+            Some(from) => inbound.take_next(from.index(), tries, LIKELY_PROBED, accept),
+            None => inbound.take_any(tries, accept),
+        }
     }
 
     /// The status of the first message that `pattern` takes, if progress has brought it here.

@@ -160,7 +160,8 @@ impl Communicator {
         if source == Source::Null {
             return Ok(Some(Message::default()));
         }
-        let message = self.engine().claim(self.pattern(source, tag)?.0, wait);
+        let (pattern, from) = self.pattern(source, tag)?;
+        let message = self.engine().claim(from, pattern, wait);
         Ok(message.map(|message| Message(Some(Box::new(message)))))
     }
 }
