@@ -164,6 +164,7 @@ fn section(routine: &Routine, parameter: &Parameter) -> String {
         _ => "first($)".to_owned(),
     };
     let (name, function) = (parameter.name, &routine.function.name);
-    let refusal = format!("return views::report(sections::refuse({function:?}, {name:?}), ierror)");
-    format!("    let Some(mut {name}) = sections::{} else {{ {refusal} }};\n", call.replace('$', name))
+    let call = call.replace('$', name);
+    let refusal = format!("return views::report(refusal.raise({function:?}, {name:?}), ierror)");
+    format!("    let mut {name} = match sections::{call} {{ Ok(choice) => choice, Err(refusal) => {refusal} }};\n")
 }

@@ -79,13 +79,13 @@ impl View for Choice {
 
 /// The first element, for a call that wants only an address.
 #[inline]
-pub unsafe fn first(descriptor: Word) -> Option<Choice> {
-    Some(Choice { address: views::choice((*(descriptor as *const Descriptor)).base), _datatype: None, staged: None })
+pub unsafe fn first(descriptor: Word) -> Result<Choice, Refusal> {
+    Ok(Choice { address: views::choice((*(descriptor as *const Descriptor)).base), _datatype: None, staged: None })
 }
 
-/// The buffer or a copy. `is_written` is None if the call cannot use a copy, which then gives None.
+/// The buffer or a copy. `is_written` is None if the call cannot use a copy.
 #[inline]
-pub unsafe fn staged(descriptor: Word, is_written: Option<bool>) -> Option<Choice> {
+pub unsafe fn staged(descriptor: Word, is_written: Option<bool>) -> Result<Choice, Refusal> {
     match (*(descriptor as *const Descriptor)).section() {
         None => first(descriptor),
         Some(section) => stage(section, is_written),
@@ -93,9 +93,9 @@ pub unsafe fn staged(descriptor: Word, is_written: Option<bool>) -> Option<Choic
 }
 
 #[cold]
-unsafe fn stage(section: Section, is_written: Option<bool>) -> Option<Choice> {
-    let mut staged = Box::new(Staged::new(section, is_written?));
-    Some(Choice { address: staged.address(), _datatype: None, staged: Some(staged) })
+unsafe fn stage(section: Section, is_written: Option<bool>) -> Result<Choice, Refusal> {
+    let mut staged = Box::new(Staged::new(section, is_written.ok_or(Refusal::Unfit)?).ok_or(Refusal::NoMemory)?);
+    Ok(Choice { address: staged.address(), _datatype: None, staged: Some(staged) })
 }
 
 /// As [`staged`], but it first tries to replace `count` and `datatype` by ones that describe the section.
@@ -105,7 +105,7 @@ pub unsafe fn typed(
     count: &mut Word,
     datatype: &mut Word,
     is_written: Option<bool>,
-) -> Option<Choice> {
+) -> Result<Choice, Refusal> {
     match (*(descriptor as *const Descriptor)).section() {
         Some(section) if *count > 0 => describe(section, count, datatype, is_written),
         _ => first(descriptor),
@@ -118,7 +118,7 @@ unsafe fn describe(
     count: &mut Word,
     datatype: &mut Word,
     is_written: Option<bool>,
-) -> Option<Choice> {
+) -> Result<Choice, Refusal> {
     let mut bounds = [0; 4];
     let [lower, extent, true_lower, true_extent] = bounds.each_mut().map(|bound| &raw mut *bound as Word);
     c::PMPI_Type_get_extent(*datatype, lower, extent);
@@ -131,9 +131,9 @@ unsafe fn describe(
     }
     let dimensions = section.dimensions.iter().map(|&(extent, stride)| (extent as Word, stride as Word));
     let levels: Vec<_> = [(element / extent, extent)].into_iter().chain(dimensions).collect();
-    let derived = Derived::first_items(*count, *datatype, &levels)?;
+    let derived = Derived::first_items(*count, *datatype, &levels).ok_or(Refusal::Unfit)?;
     (*count, *datatype) = (1, derived.0.into());
-    Some(Choice { address: section.base as Word, _datatype: Some(derived), staged: None })
+    Ok(Choice { address: section.base as Word, _datatype: Some(derived), staged: None })
 }
 
 /// A datatype made here. It may be freed as soon as the call has started.
@@ -195,15 +195,29 @@ pub unsafe fn keep<const N: usize>(buffers: [Choice; N], code: i32, request: Wor
     }
 }
 
-/// Raises the error for a section that `function` cannot take as its `argument`, and returns its code.
-#[cold]
-pub unsafe fn refuse(function: &str, argument: &str) -> i32 {
-    let cure =
-        "is too short for the count, or this call needs it contiguous; give a contiguous array that is long enough";
-    let mut text = format!("{function}: {argument}: the array section {cure}\0").into_bytes();
-    let mut code = 0;
-    c::PMPI_Add_error_code(MPI_ERR_BUFFER, &raw mut code as Word);
-    c::PMPI_Add_error_string(Word::from(code), text.word());
-    c::PMPI_Comm_call_errhandler(MPI_COMM_WORLD, Word::from(code));
-    code
+/// Why a call cannot take a section.
+pub enum Refusal {
+    Unfit,
+    NoMemory,
+}
+
+impl Refusal {
+    /// Raises the error for `function`'s `argument`, and returns its code.
+    #[cold]
+    pub unsafe fn raise(self, function: &str, argument: &str) -> i32 {
+        let (class, cure) = match self {
+            Self::Unfit => (
+                MPI_ERR_BUFFER,
+                "is too short for the count, or this call needs it contiguous; give a contiguous array that is long enough",
+            ),
+            Self::NoMemory => (MPI_ERR_NO_MEM, "must be copied, and there is no memory; give a contiguous array"),
+        };
+        let mut text = format!("{function}: {argument}: the array section {cure}\0").into_bytes();
+        // It stays so if there is no memory for a new code.
+        let mut code = class as i32;
+        c::PMPI_Add_error_code(class, &raw mut code as Word);
+        c::PMPI_Add_error_string(Word::from(code), text.word());
+        c::PMPI_Comm_call_errhandler(MPI_COMM_WORLD, Word::from(code));
+        code
+    }
 }

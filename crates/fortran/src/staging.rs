@@ -25,11 +25,15 @@ pub struct Staged {
 unsafe impl Send for Staged {}
 
 impl Staged {
-    pub unsafe fn new(section: Section, is_written: bool) -> Self {
+    /// None if there is no memory.
+    pub unsafe fn new(section: Section, is_written: bool) -> Option<Self> {
         let bytes = section.dimensions.iter().fold(section.element_bytes, |bytes, (extent, _)| bytes * extent);
-        let mut staged = Self { section, copy: vec![0; bytes.div_ceil(16)], is_written, is_lent: false };
+        let mut copy = Vec::new();
+        copy.try_reserve_exact(bytes.div_ceil(16)).ok()?;
+        copy.resize(bytes.div_ceil(16), 0);
+        let mut staged = Self { section, copy, is_written, is_lent: false };
         staged.lend();
-        staged
+        Some(staged)
     }
 
     pub fn address(&mut self) -> Word {

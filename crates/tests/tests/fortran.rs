@@ -39,6 +39,11 @@ fn array_sections_work_with_mpi_f08() {
 }
 
 #[test]
+fn a_section_that_cannot_be_copied_is_an_error() {
+    check(&["no_memory.f90"]);
+}
+
+#[test]
 fn c_and_fortran_share_one_state() {
     check(&["mixed.f90", "mixed.c"]);
 }

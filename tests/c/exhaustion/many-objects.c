@@ -1,5 +1,6 @@
 // memcheck: never
 // ranks: 1
+// abi: mpich
 /* Objects and requests are made until memory runs out. The last is refused, and once they are freed there is room. */
 #include "limits.h"
 
