@@ -2,7 +2,9 @@
 //!
 //! A request is a few instructions that do nothing on a real processor.
 
+use std::io::Write;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 const MEMCHECK: usize = 0x4d43_0000;
@@ -10,14 +12,11 @@ const MAKE_UNADDRESSABLE: usize = MEMCHECK;
 const MAKE_DEFINED: usize = MEMCHECK + 2;
 const REPORT_ADDRESSES: usize = MEMCHECK + 13;
 const IGNORE_ADDRESSES: usize = MEMCHECK + 14;
+const CHANGE_OPTION: usize = 0x1203;
 const CHANGE_SILENCE: usize = 0x1801;
 
 /// The ranges given to [`share`] and not yet to [`unshare`].
 static SHARED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
-
-unsafe extern "C" {
-    safe fn atexit(function: extern "C" fn()) -> i32;
-}
 
 /// Gives 0 unless a tool answers.
 #[inline(always)]
@@ -52,6 +51,22 @@ pub fn is_running() -> bool {
     request(MAKE_DEFINED, 0, 0) != 0
 }
 
+/// Hash tables and threads are known by pointers into their middle, which memcheck reports as "possibly lost". This
+/// gives it a suppression for those that the C libraries made. Blocks that are really lost are still reported.
+pub fn excuse_interior_pointers() {
+    const SUPPRESSION: &str = "{\ntutti\nMemcheck:Leak\nmatch-leak-kinds: possible\n...\nobj:*/libmpi*.so*\n}\n";
+    let load = || {
+        let (reading, mut writing) = std::io::pipe()?;
+        writing.write_all(SUPPRESSION.as_bytes())?;
+        drop(writing);
+        let option = format!("--suppressions=/proc/self/fd/{}\0", reading.as_raw_fd());
+        std::io::Result::Ok(request(CHANGE_OPTION, option.as_ptr().expose_provenance(), 0))
+    };
+    if is_running() {
+        _ = load();
+    }
+}
+
 /// Runs a system call that passes on a user's bytes, among which there may be padding that was never written.
 #[inline(always)]
 pub fn unreported<T>(call: impl FnOnce() -> T) -> T {
@@ -64,13 +79,10 @@ pub fn unreported<T>(call: impl FnOnce() -> T) -> T {
 /// Makes whatever is read from a mapping count as defined, whatever this process stored there before, since another
 /// may have written since. That is how memcheck treats memory which is not addressable, once its reports are off.
 pub fn share(range: Range<usize>) {
-    /// Memcheck warns of ranges that are still ignored at the end.
-    extern "C" fn unshare_all() {
-        shared().drain(..).for_each(|range| restore(&range));
-    }
     static AT_EXIT: Once = Once::new();
     if is_running() {
-        AT_EXIT.call_once(|| _ = atexit(unshare_all));
+        // SAFETY: the function may run at any time.
+        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(unshare_all) });
         request_for(IGNORE_ADDRESSES, &range);
         request_for(MAKE_UNADDRESSABLE, &range);
         shared().push(range);
@@ -80,6 +92,11 @@ pub fn share(range: Range<usize>) {
 /// Undoes [`share`].
 pub fn unshare(range: Range<usize>) {
     shared().extract_if(.., |known| *known == range).for_each(|range| restore(&range));
+}
+
+/// Memcheck warns of ranges that are still ignored at the end. An exit that skips its handlers must call this.
+pub extern "C" fn unshare_all() {
+    shared().drain(..).for_each(|range| restore(&range));
 }
 
 fn restore(range: &Range<usize>) {

@@ -65,6 +65,7 @@ impl Engine {
     fn join(threaded: bool) -> Result<Self> {
         crate::alone::claim_process()?;
         tutti_base::memory::ensure_not_exhausted("MPI to start")?;
+        tutti_base::memcheck::excuse_interior_pointers();
         let warnings = settings::check_environment()?;
         let client = Client::connect()?;
         let (rank, nodes) = (client.rank(), client.nodes());
@@ -92,10 +93,6 @@ impl Engine {
     pub fn finish(&self) -> Result<()> {
         self.wait_until(0, || (!Worker::is_any_busy()).then_some(()));
         self.node.set_closed(true);
-        if tutti_base::memcheck::is_running() {
-            // It takes a hash table, whose pointer is to its middle, for a leak.
-            (0..Context::LANES).for_each(|lane| self.enter(lane).protocol.shrink());
-        }
         if self.uses_network {
             self.outlast_job()?;
         } else {

@@ -5,15 +5,8 @@ use crate::{compile, root, run_within, scratch, tool};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-/// Any error or lost block fails the test. What the C library keeps for a running thread is only "possibly" lost.
-const MEMCHECK: &[&str] = &[
-    "valgrind",
-    "--quiet",
-    "--error-exitcode=98",
-    "--fair-sched=yes",
-    "--leak-check=full",
-    "--errors-for-leak-kinds=definite",
-];
+/// Any error or lost block fails the test.
+const MEMCHECK: &[&str] = &["valgrind", "--quiet", "--error-exitcode=98", "--fair-sched=yes", "--leak-check=full"];
 
 /// The lines `// key: value` of a source file.
 struct Header(String);

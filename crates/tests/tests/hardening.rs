@@ -49,8 +49,7 @@ fn memcheck_still_finds_a_programs_own_mistakes() {
 
 /// Runs `script` under ever higher values of a limit until the job succeeds. Each failure must name the limit.
 fn raise_until_it_runs(limit: &str, values: impl Iterator<Item = u64>, script: &str, program: &Path) {
-    let mut refusals = 0;
-    for value in values {
+    for (refusals, value) in values.enumerate() {
         let mut shell = Command::new("bash");
         shell.args(["-c", script]).env("LIMIT", format!("ulimit {limit} {value}")).env("PROGRAM", program);
         let outcome = run(shell.env("MPIEXEC", prefix().join("bin/mpiexec")));
@@ -59,7 +58,6 @@ fn raise_until_it_runs(limit: &str, values: impl Iterator<Item = u64>, script: &
         }
         assert!(outcome.status < 128, "a signal under ulimit {limit} {value}: {}", outcome.errors);
         outcome.prints("ulimit -");
-        refusals += 1;
     }
     panic!("no value of ulimit {limit} is enough");
 }

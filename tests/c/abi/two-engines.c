@@ -1,3 +1,4 @@
+// memcheck: never
 // abi: mpich
 // ranks: singleton 2
 // status: failure

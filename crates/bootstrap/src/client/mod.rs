@@ -278,6 +278,7 @@ impl Client {
         }
         let last_words = std::mem::take(&mut *lock(&self.last_words));
         last_words.into_iter().for_each(|work| work());
+        tutti_base::memcheck::unshare_all();
         if let Some(connection) = self.connection.get() {
             // If the launcher is gone, so is the job.
             _ = connection.interrupt(&Message::new("abort").with("exitcode", code).with("message", "abort"));

@@ -91,10 +91,11 @@ pub(crate) fn find(collective: Collective, name: &str) -> Result<usize> {
     })
 }
 
-pub(crate) fn add(algorithm: Algorithm) -> Result<()> {
+/// `make` runs only if the algorithm is accepted, since what it allocates is never freed.
+pub(crate) fn add(collective: Collective, name: &str, make: impl FnOnce() -> Algorithm) -> Result<()> {
     static ADDING: Mutex<()> = Mutex::new(());
     let _adding = ADDING.lock().unwrap_or_else(PoisonError::into_inner);
-    let (name, count) = (algorithm.name, user_count());
+    let count = user_count();
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
     let is_plain = is_plain && (1..64).contains(&name.len());
     ensure!(
@@ -102,12 +103,10 @@ pub(crate) fn add(algorithm: Algorithm) -> Result<()> {
         Arg,
         "an algorithm's name must be 1 to 63 letters, digits, '_', '-' and '.', which {name:?} is not"
     );
-    for &collective in algorithm.collectives {
-        let is_free = find(collective, name).is_err();
-        ensure!(is_free, Arg, "{} already has an algorithm {name:?}; pick another name", collective.name());
-    }
+    let is_free = find(collective, name).is_err();
+    ensure!(is_free, Arg, "{} already has an algorithm {name:?}; pick another name", collective.name());
     ensure!(count < MOST_USER_ALGORITHMS, Other, "no more than {MOST_USER_ALGORITHMS} algorithms can be registered");
-    USERS[count].get_or_init(|| Box::leak(Box::new(algorithm)));
+    USERS[count].get_or_init(|| Box::leak(Box::new(make())));
     USER_COUNT.store(count + 1, Ordering::Release);
     Ok(())
 }

@@ -43,7 +43,7 @@ pub fn register(
     needs: &[Need],
     algorithm: impl UserAlgorithm + 'static,
 ) -> Result<()> {
-    registry::add(Algorithm {
+    registry::add(collective, name, || Algorithm {
         name: name.to_owned().leak(),
         collectives: std::slice::from_ref(&Collective::ALL[collective as usize]),
         needs: [&[Need::OneGroup], needs].concat().leak(),

@@ -30,10 +30,6 @@ impl Posted {
         self.recent.is_empty() && self.indexed.is_empty()
     }
 
-    pub(crate) fn shrink(&mut self) {
-        self.indexed.shrink_to_fit();
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.recent.len() + self.indexed.values().map(|bucket| 1 + bucket.rest.len()).sum::<usize>()
     }

@@ -33,10 +33,6 @@ impl<T> Unexpected<T> {
         self.recent.is_empty() && self.indexed.is_empty()
     }
 
-    pub(crate) fn shrink(&mut self) {
-        self.indexed.shrink_to_fit();
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.recent.len() + self.indexed.len()
     }

@@ -225,12 +225,6 @@ impl Protocol {
         }
     }
 
-    /// Frees the indices of the queues, as far as they are empty.
-    pub(crate) fn shrink(&mut self) {
-        self.posted.shrink();
-        self.unexpected.shrink();
-    }
-
     pub(super) fn release(&mut self, message: &Message) {
         self.set_unexpected_bytes(self.unexpected_bytes - message.payload.len());
     }

@@ -81,10 +81,11 @@ impl Node {
         if let Some(launcher) = Pid::from_raw(launcher as i32).filter(|_| self.peers.len() > 1) {
             let _ = set_ptracer(PTracer::ProcessID(launcher));
         }
-        let (desk, known) = (self.own.desk(), Box::leak(Box::new(self.doorbell.name())));
+        static KNOWN: OnceLock<u64> = OnceLock::new();
+        let (desk, known) = (self.own.desk(), KNOWN.get_or_init(|| self.doorbell.name()));
         desk.process_id.store(getpid().as_raw_nonzero().get() as u32, Relaxed);
         desk.probe[1].store(*known, Relaxed);
-        desk.probe[0].store(std::ptr::from_mut(known).expose_provenance() as u64, Release);
+        desk.probe[0].store(std::ptr::from_ref(known).expose_provenance() as u64, Release);
     }
 
     /// This process, as its own neighbour.
