@@ -28,6 +28,8 @@ pub enum Record {
     Collective(Collective),
     /// The program learns that an operation is over, or gives it up.
     End(Id, Ending),
+    /// A one-sided call at this site moves the first data into the second.
+    OneSided(Index, Data, Data),
     /// A second thread communicates, so the order of the records is not one that the program enforces.
     Threads,
     /// A mistake that concerns only this rank, with its sites and its particulars.
@@ -172,6 +174,17 @@ pub enum Spread {
     Each(Vec<Data>),
     /// An entry for each neighbour, in the order in which they match.
     Edges(Vec<(u32, Data)>),
+}
+
+impl Spread {
+    /// The data for `peer`, unless they go by edges.
+    pub fn with(&self, peer: usize) -> Option<Data> {
+        match self {
+            Self::Same(data) => Some(*data),
+            Self::Each(each) => each.get(peer).copied(),
+            Self::Nothing | Self::Edges(_) => None,
+        }
+    }
 }
 
 /// One rank's part in a collective call.

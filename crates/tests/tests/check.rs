@@ -100,7 +100,8 @@ fn legal_programs_and_the_examples_draw_nothing() {
     let programs = [
         ("tests/check/legal.c", "-n 3", &[][..]),
         ("tests/check/legal.c", "-hosts a:2,b:1", &["with-a-thread"]),
-        ("examples/halo.c", "-n 4", &[]),
+        ("tests/c/interface/broadcast.c", "-n 3", &[]),
+        ("examples/halo.c", "-n 4", &["32"]),
         ("examples/partitions.c", "-n 2", &[]),
     ];
     for (source, options, arguments) in programs {

@@ -3,9 +3,9 @@
 // finds: warning: a handle is never freed (2 times)
 // finds: warning: a handle is never freed (2 times)
 // finds: warning: a handle is never freed (6 times)
-// says: rank 0 leaves 1 communicator
-// says: rank 0 leaves 3 datatypes
-// says: rank 0 leaves 1 persistent request
+// says: rank 0 still has the communicator
+// says: rank 0 still has the datatype
+// says: rank 0 still has the persistent request
 #include "check.h"
 
 int main(void) {

@@ -1,6 +1,6 @@
 // ranks: 2
 // finds: error: a request is never completed (3 times)
-// says: rank 0 leaves 3 requests
+// says: rank 0 still has the request
 #include "check.h"
 
 int main(void) {

@@ -54,7 +54,7 @@ settings! {
     TRACE_EVENTS: usize = "2000000",
         "The most events in the file of `mpiexec --trace`. Each rank keeps its first ones, up to an equal share.";
     CHECK: bool = "false", "Whether calls are checked for mistakes, as with `mpiexec --check`.";
-    CHECK_FILE: String = "", "A file to which `mpiexec` also appends the checker's findings.";
+    CHECK_FILE: String = "", "A file to which `mpiexec` appends the checker's report, in place of printing it.";
     DEADLOCK_SECONDS: usize = "10",
         "How long every rank must be blocked before `mpiexec` reports a deadlock: at least 2, or 0 for never.";
     REMOTE_SHELL: String = "ssh -x -T -o BatchMode=yes",

@@ -6,9 +6,9 @@ use super::operations::Operation;
 use crate::kinds;
 use crate::prelude::*;
 use tutti_check::rank::Access;
-use tutti_check::record::{self, Collective, Data, Index, Spread};
+use tutti_check::record::{self, Collective, Index, Spread};
 
-/// Every collective that has both buffers has them here.
+/// The place of a collective's send buffer, or of its only one.
 const SEND: usize = 0;
 
 /// The send or the receive buffer of a collective, and what it holds.
@@ -19,14 +19,6 @@ struct Side {
 }
 
 impl Side {
-    fn data(&self, peer: usize) -> Option<Data> {
-        match &self.spread {
-            Spread::Same(data) => Some(*data),
-            Spread::Each(each) => each.get(peer).copied(),
-            Spread::Nothing | Spread::Edges(_) => None,
-        }
-    }
-
     /// Data that are sent from the receive buffer.
     fn in_place(spread: Spread) -> Self {
         Self { buffers: Vec::new(), spread }
@@ -36,7 +28,7 @@ impl Side {
     fn along(&self, edges: impl Iterator<Item = (usize, usize)>, is_split: bool) -> Option<Self> {
         let (mut buffers, mut spread) = (Vec::new(), Vec::new());
         for (index, rank) in edges {
-            let data = self.data(index)?;
+            let data = self.spread.with(index)?;
             let (bytes, index) = (data.bytes as usize, if is_split { index } else { 0 });
             let is_varied = matches!(self.spread, Spread::Each(_));
             buffers.push(if is_varied {
@@ -99,7 +91,7 @@ impl Checker {
                     side(true, receive, if matches!(stem, "allgather" | "alltoall") { peers } else { 1 })?;
                 let sends = match stem {
                     "alltoall" if is_in_place => Side::in_place(receives.spread.clone()),
-                    _ if is_in_place => Side::in_place(Spread::Same(receives.data(comm.rank())?)),
+                    _ if is_in_place => Side::in_place(Spread::Same(receives.spread.with(comm.rank())?)),
                     _ => side(true, SEND, if stem == "alltoall" { peers } else { 1 })?,
                 };
                 if stem == "exscan" && comm.rank() == 0 && !is_in_place {

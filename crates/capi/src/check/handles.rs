@@ -22,7 +22,7 @@ impl Handles {
         *self.counts.entry((site, kind.noun())).or_default() += 1;
     }
 
-    fn remove(&mut self, kind: ObjectKind, handle: Word) {
+    pub fn remove(&mut self, kind: ObjectKind, handle: Word) {
         let Entry::Occupied(mut sites) = self.sites.entry((kind as u8, handle)) else { return };
         if let Some(site) = sites.get_mut().pop() {
             self.counts.entry((site, kind.noun())).and_modify(|count| *count -= 1);

@@ -1,4 +1,4 @@
-//! The sends, receives and probes of point-to-point communication.
+//! Sends, receives and probes, and the types of one-sided calls.
 
 use super::arguments::Arguments;
 use super::operations::{Operation, Upshot};
@@ -64,6 +64,22 @@ impl Checker {
         let mut operation = Operation::default();
         operation.access.writes.push(buffer);
         Some(operation)
+    }
+
+    /// A one-sided call is a message whose origin describes both ends.
+    pub(super) fn note_one_sided(&mut self, arguments: Arguments) -> Option<()> {
+        let (count, datatype) = (arguments.named("target_count")?, arguments.named("target_datatype")?);
+        let datatype = datatype.committed().ok()?;
+        let target = self.journal.data(datatype, count.count().ok()?.checked_mul(datatype.size())?);
+        for (kind, is_sent) in [("send_data", true), ("receive_data", false)] {
+            let own = self.buffer(arguments, &[kind]).ok()?.map(|(_, own)| own);
+            if let Some(own) = own.filter(|own| own.signature != target.signature) {
+                let (from, to) = if is_sent { (own, target) } else { (target, own) };
+                let site = self.journal.site(arguments.name);
+                self.journal.write(&Record::OneSided(site, from, to));
+            }
+        }
+        Some(())
     }
 
     /// A matched probe takes its place in the order of receives, though the buffer comes later.

@@ -11,9 +11,9 @@ mod places;
 mod plan;
 mod requests;
 
-use crate::lifecycle;
-use crate::objects::lock;
+use crate::objects::{ObjectKind, lock};
 use crate::observation::{Observed, Proceed};
+use crate::{Word, lifecycle};
 use arguments::Arguments;
 use plan::{Plan, Role};
 use std::sync::atomic::AtomicBool;
@@ -52,6 +52,9 @@ pub(crate) fn observe(observed: &Observed, proceed: Proceed) -> Result<()> {
     let plan = Plan::of(observed.function);
     let arguments = Arguments::new(observed);
     let doomed = plan.frees.and_then(|parameter| arguments.handle_at(parameter));
+    if plan.is_one_sided {
+        checker().note_one_sided(arguments);
+    }
     let result = match plan.role {
         Role::Transfer | Role::MatchedReceive | Role::Collective | Role::Local => {
             operations::perform(plan, arguments, proceed)
@@ -77,6 +80,13 @@ pub(crate) fn observe(observed: &Observed, proceed: Proceed) -> Result<()> {
         checker.follow_lifecycle()?;
     }
     result
+}
+
+/// Notes that the library has freed a handle that a callback gave away.
+pub(crate) fn note_taken_over(kind: ObjectKind, handle: Word) {
+    if settings::CHECK.get() {
+        checker().handles.remove(kind, handle);
+    }
 }
 
 impl Checker {

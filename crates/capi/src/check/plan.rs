@@ -58,6 +58,8 @@ pub(super) type HandleParameter = (usize, ObjectKind);
 pub(super) struct Plan {
     pub role: Role,
     pub is_persistent: bool,
+    /// Whether it names a datatype for both its own and a target's memory.
+    pub is_one_sided: bool,
     /// The handles that the caller must free.
     pub makes: Vec<HandleParameter>,
     pub frees: Option<HandleParameter>,
@@ -80,6 +82,7 @@ impl Plan {
         Self {
             role: role(row),
             is_persistent: row.name.ends_with("_init"),
+            is_one_sided: row.place_of("target_datatype").is_some(),
             makes: handles("new_").filter(|_| !is_lent).collect(),
             frees: handles("owned_").next(),
         }

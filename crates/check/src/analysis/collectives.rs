@@ -251,11 +251,7 @@ fn classes(round: &[Member], spread: fn(&Member) -> &Spread) -> Vec<Vec<&Member>
 fn differ_in_data(round: &[Member], findings: &mut Findings) -> bool {
     let mut mismatches = Mismatches { findings, found: BTreeMap::new() };
     mismatches.compare_edges(round);
-    let with = |spread: &Spread, peer: &Member| match spread {
-        Spread::Same(data) => Some(*data),
-        Spread::Each(each) => each.get(peer.call.place.rank as usize).copied(),
-        Spread::Nothing | Spread::Edges(_) => None,
-    };
+    let with = |spread: &Spread, peer: &Member| spread.with(peer.call.place.rank as usize);
     let all_receivers = classes(round, |member| &member.call.receives);
     for senders in classes(round, |member| &member.call.sends) {
         for receivers in

@@ -94,6 +94,7 @@ impl Process {
                 site(&mut collective.site).and(name(&mut collective.place.name))
             }
             Record::Buffer(_, at, data) => site(at).and(self.renumber_data(data)),
+            Record::OneSided(at, from, to) => site(at).and(self.renumber_data(from)).and(self.renumber_data(to)),
             Record::End(_, Ending::Awaited(at)) => site(at),
             Record::Mistake(_, sites, _) => sites.iter_mut().try_for_each(site),
             Record::Closed(leftovers) => leftovers.iter_mut().try_for_each(|leftover| site(&mut leftover.site)),
@@ -170,6 +171,13 @@ impl Analysis {
                     self.replay.add_wait(number, (site, ending), link, need);
                 }
             }
+            Record::OneSided(site, from, to) => {
+                if let Some((mistake, place)) = findings.compare(from, to) {
+                    findings.add(mistake, &[Party { who, site }], 1, |findings| {
+                        format!("{who} moves {} into {}{place}", findings.describe(from), findings.describe(to))
+                    });
+                }
+            }
             Record::Threads => {
                 self.replay.set_free(number);
                 self.messages.threaded.insert(who);
@@ -206,9 +214,8 @@ impl Analysis {
         self.processes.sort_unstable_by_key(|process| process.who);
         for Process { who, leftovers, .. } in self.processes {
             for Leftover { mistake, site, noun, count } in leftovers.into_iter().flatten() {
-                let plural = if count == 1 { "" } else { "s" };
                 findings
-                    .add(mistake, &[Party { who, site }], count, |_| format!("{who} leaves {count} {noun}{plural}"));
+                    .add(mistake, &[Party { who, site }], count, |_| format!("{who} still has the {noun} at its end"));
             }
         }
         let note = format!("more than {MOST_UNPAIRED} operations had no counterpart, so later ones were not compared");

@@ -94,6 +94,7 @@ impl Bound {
             datatype.delete_attributes(self.flavor)?;
             // SAFETY: the user has given the handle away, and the buffer keeps its own layout.
             unsafe { Type::destroy(handle) };
+            crate::check::note_taken_over(ObjectKind::Datatype, handle);
         }
         buffer.and_then(not_null).map(Some)
     }

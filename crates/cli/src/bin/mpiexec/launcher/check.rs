@@ -40,13 +40,16 @@ impl Launcher {
         if report.is_empty() {
             return;
         }
-        self.output.report(&format!("check: {report}"));
-        let path = settings::CHECK_FILE.get();
+        let (path, report) = (settings::CHECK_FILE.get(), format!("check: {report}"));
         let append =
             || OpenOptions::new().create(true).append(true).open(&path)?.write_all(format!("{report}\n").as_bytes());
-        if let Some(Err(cause)) = (!path.is_empty()).then(append) {
-            self.output
-                .report(&format!("cannot write to {path:?}, which {} names: {cause}", settings::CHECK_FILE.name));
+        match (!path.is_empty()).then(append) {
+            None => self.output.report(&report),
+            Some(Ok(())) => {}
+            Some(Err(cause)) => {
+                let setting = settings::CHECK_FILE.name;
+                self.output.report(&format!("{report}\n  this is not in {path:?}, which {setting} names: {cause}"));
+            }
         }
         if errors > 0 {
             self.ending

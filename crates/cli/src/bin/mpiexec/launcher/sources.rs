@@ -14,18 +14,13 @@ const MAIN: [&str; 2] = ["main", "MAIN__"];
 #[derive(Default)]
 pub struct Sources(HashMap<(OsString, u64), Option<Loader>>);
 
-/// A function, and words for the place in it.
-type Spot = (Option<String>, String);
-
 impl Sources {
     /// Lines such as "solve at solver.c:12", the innermost first. An inlined function has a line of its own.
     pub fn locate(&mut self, frames: &[Frame]) -> Vec<String> {
         let mut lines = Vec::new();
         for frame in frames {
-            let (symbol, spots) = self.resolve(frame);
-            for (function, place) in spots {
-                lines.push(format!("{} {place}", function.as_deref().unwrap_or("a function")));
-            }
+            let (symbol, found) = self.resolve(frame);
+            lines.extend(found);
             if symbol.is_some_and(|symbol| MAIN.contains(&symbol)) {
                 break;
             }
@@ -33,32 +28,33 @@ impl Sources {
         lines
     }
 
-    /// The symbol that holds `frame`, and at least one spot.
-    fn resolve(&mut self, Frame { object, length, address }: &Frame) -> (Option<&str>, Vec<Spot>) {
+    /// The symbol that holds `frame`, and at least one line.
+    fn resolve(&mut self, Frame { object, length, address }: &Frame) -> (Option<&str>, Vec<String>) {
         let path = Path::new(object);
         // Another host may have another file of that name, whose lines would mislead.
         let open = || path.metadata().ok().filter(|file| file.len() == *length).and_then(|_| Loader::new(path).ok());
         let loader = self.0.entry((object.clone(), *length)).or_insert_with(open).as_ref();
         let symbol = loader.and_then(|loader| loader.find_symbol(*address));
-        let mut spots = loader.and_then(|loader| from_debug_information(loader, *address)).unwrap_or_default();
-        if spots.is_empty() {
+        let mut found = loader.and_then(|loader| from_debug_information(loader, *address)).unwrap_or_default();
+        if found.is_empty() {
             let function = symbol.map(|symbol| addr2line::demangle_auto(symbol.into(), None).into_owned());
-            spots.push((function, format!("({}+{address:#x})", path.file_name().unwrap_or_default().display())));
+            let place = format!("{}+{address:#x}", path.file_name().unwrap_or_default().display());
+            found.push(function.map_or_else(|| place.clone(), |function| format!("{function} ({place})")));
         }
-        (symbol, spots)
+        (symbol, found)
     }
 }
 
-fn from_debug_information(loader: &Loader, address: u64) -> Option<Vec<Spot>> {
-    let (mut frames, mut spots) = (loader.find_frames(address).ok()?, Vec::new());
+fn from_debug_information(loader: &Loader, address: u64) -> Option<Vec<String>> {
+    let (mut frames, mut found) = (loader.find_frames(address).ok()?, Vec::new());
     let here = std::env::current_dir().unwrap_or_default();
     while let Some(frame) = frames.next().ok()? {
         let (file, line) = frame.location.and_then(|location| location.file.zip(location.line))?;
         let file = Path::new(file).strip_prefix(&here).unwrap_or(file.as_ref());
         let function = frame.function.as_ref().and_then(source_name);
-        spots.push((function, format!("at {}:{line}", file.display())));
+        found.push(format!("{}{}:{line}", function.map(|name| name + " at ").unwrap_or_default(), file.display()));
     }
-    Some(spots)
+    Some(found)
 }
 
 /// The function's name in its own language. gfortran links `p` as `p_`, and in a module `m` as `__m_MOD_p`.
