@@ -83,6 +83,9 @@ fn fortran_is_shown_its_own_lines() {
         let (source, folder) = ("tests/check/types.f90", scratch());
         run(tool("mpifort").current_dir(&folder).args(["-g", "-o", "program"]).arg(root().join(source))).succeeds();
         diagnose(source, &folder.path().join("program"));
+        let optimised = ["-g", "-O1", "-fno-inline", "-o", "program"];
+        run(tool("mpifort").current_dir(&folder).args(optimised).arg(root().join(source))).succeeds();
+        assert!(!run(&mut checked("-n 2", &folder.path().join("program"))).exits_with(123).errors.contains("MAIN_"));
     }
 }
 
@@ -126,6 +129,13 @@ fn settings_turn_it_on_and_keep_the_report() {
     assert_eq!(run(&mut job()).succeeds().errors, "");
     (0..2).for_each(|_| _ = run(job().env("TUTTI_CHECK", "true")).exits_with(123));
     assert_eq!(std::fs::read_to_string(&file).unwrap().matches("name different roots").count(), 2);
+}
+
+#[test]
+fn a_profiled_job_is_checked_too() {
+    let (source, folder) = ("tests/check/faulty/buffering-tags.c", scratch());
+    let job = run(&mut checked("--profile -n 2", &compile("mpicc", source, folder.path(), &["-g"])));
+    job.exits_with(123).prints(&format!("rank 0: MPI_Send in main at {source}:"));
 }
 
 #[test]

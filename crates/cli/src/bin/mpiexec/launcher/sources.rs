@@ -7,8 +7,9 @@ use std::ffi::OsString;
 use std::path::Path;
 use tutti_check::record::Frame;
 
-/// The main program in C and in gfortran. Nothing above it is of interest.
-const MAIN: [&str; 2] = ["main", "MAIN__"];
+const FORTRAN_MAIN: &str = "MAIN__";
+/// Nothing above the main program is of interest.
+const MAIN: [&str; 2] = ["main", FORTRAN_MAIN];
 
 /// The programs and libraries that have been opened, by their path and length.
 #[derive(Default)]
@@ -60,6 +61,9 @@ fn from_debug_information(loader: &Loader, address: u64) -> Option<Vec<String>> 
 /// The function's name in its own language. gfortran links `p` as `p_`, and in a module `m` as `__m_MOD_p`.
 fn source_name(function: &FunctionName<impl Reader>) -> Option<String> {
     let name = function.demangle().ok()?;
+    if name == FORTRAN_MAIN {
+        return Some("the main program".to_owned());
+    }
     if !function
         .language
         .and_then(|language| gimli::DwLang::static_string(&language))
