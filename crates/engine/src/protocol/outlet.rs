@@ -1,6 +1,7 @@
 //! Putting pieces of a buffer on a link, in the sizes and the way that suit its transport.
 
 use super::wire;
+use crate::Engine;
 use crate::matching::Key;
 use std::ops::Range;
 use tutti_datatype::{Buffer, Publisher};
@@ -10,9 +11,12 @@ use tutti_transport::{Header, Link, MemoryLink, SHORT_PAYLOAD};
 const EAGER_LIMIT: usize = 128 << 10;
 /// Up to here a message is one frame in shared memory. A longer one gains from both cores copying at once.
 const WHOLE_LIMIT: usize = 8 << 10;
-/// Across a network, so much of a long message leaves before its match. That hides the wait for the answer, and
-/// lets more messages arrive while their senders compute.
-const NETWORK_LEAD: usize = 512 << 10;
+
+/// How much of a long message leaves before its match, across a network. That hides the wait for the answer, and lets
+/// more messages arrive while their senders compute. In a large job it is less, since all may send to one rank at once.
+fn network_lead() -> usize {
+    ((128 << 20) / Engine::get().map_or(1, Engine::job_size)).clamp(64 << 10, 512 << 10)
+}
 
 pub(super) struct Outlet {
     pub link: Link,
@@ -50,7 +54,7 @@ impl Outlet {
             (Link::Memory(link), Some(start)) => {
                 length <= 2 * link.longest_payload() && link.has_room(length) && !is_mapped(start)
             }
-            (Link::Fabric(_), _) => length <= NETWORK_LEAD,
+            (Link::Fabric(_), _) => length <= network_lead(),
             _ => false,
         }
     }
@@ -59,7 +63,7 @@ impl Outlet {
     pub(super) fn offered_length(&self, buffer: &Buffer) -> usize {
         let wanted = match self.link {
             Link::Memory(_) => 16 << 10,
-            _ if self.can_lend(buffer) => NETWORK_LEAD,
+            _ if self.can_lend(buffer) => network_lead(),
             _ => 64 << 10,
         };
         buffer.len().min(buffer.preferred_fragment(wanted, self.link.longest_payload()))
