@@ -52,7 +52,7 @@ static void burst(void) {
 }
 
 int main(void) {
-    int lengths[] = {40000, 131072, 131074, 524288, 524290, 600000, LONGEST}, salt = 0, is_tcp = !getenv("FI_PROVIDER");
+    int lengths[] = {40000, 131072, 131074, 524288, 524290, 1048576, 1048578, LONGEST}, salt = 0, is_tcp = !getenv("FI_PROVIDER");
     is_tcp ? (void)setenv("TUTTI_TRANSPORTS", "tcp", 1) : choose_fabric();
     start(), return_errors();
     for (int length = 0; length < LENGTH(lengths); length++)

@@ -11,11 +11,13 @@ use tutti_transport::{Header, Link, MemoryLink, SHORT_PAYLOAD};
 const EAGER_LIMIT: usize = 128 << 10;
 /// Up to here a message is one frame in shared memory. A longer one gains from both cores copying at once.
 const WHOLE_LIMIT: usize = 8 << 10;
+/// Beyond this, a remote read is faster than two copies through slots.
+const COPIED_OVER_FABRIC: usize = 512 << 10;
 
 /// How much of a long message leaves before its match, across a network. That hides the wait for the answer, and lets
 /// more messages arrive while their senders compute. In a large job it is less, since all may send to one rank at once.
 fn network_lead() -> usize {
-    ((128 << 20) / Engine::get().map_or(1, Engine::job_size)).clamp(64 << 10, 512 << 10)
+    ((128 << 20) / Engine::get().map_or(1, Engine::job_size)).clamp(64 << 10, 1 << 20)
 }
 
 pub(super) struct Outlet {
@@ -54,7 +56,7 @@ impl Outlet {
             (Link::Memory(link), Some(start)) => {
                 length <= 2 * link.longest_payload() && link.has_room(length) && !is_mapped(start)
             }
-            (Link::Fabric(_), _) => length <= network_lead(),
+            (Link::Fabric(_), _) => length <= network_lead().min(COPIED_OVER_FABRIC),
             _ => false,
         }
     }

@@ -137,7 +137,9 @@ impl Protocol {
         let pull = near.or_else(|| self.registrations.offer(&outlet.link, index, buffer));
         let (header, details) =
             (Header { kind: wire::OFFER, words: key.words() }, Offer { send, pull, payload }.details(length));
-        if !outlet.post_lending(header, details, piece, 0..bytes, payload == Payload::FirstPiece) {
+        // Lending lets a receiver start sooner, but is no less work. In a short exchange, both sides are busy anyway.
+        let may_lend = payload == Payload::FirstPiece && (bytes < length || self.posted.is_empty());
+        if !outlet.post_lending(header, details, piece, 0..bytes, may_lend) {
             self.tickets.give_back(ticket);
             return false;
         }

@@ -15,7 +15,7 @@ use tutti_base::Result;
 
 /// What one read takes beyond the frame that it needs: many short frames, but little of a long one, which might go
 /// straight to its place.
-const READ_AHEAD: usize = 32 << 10;
+const READ_AHEAD: usize = PREFIX + (32 << 10);
 /// A buffer that a long unmatched frame has grown beyond this is not kept.
 const KEPT: usize = 256 << 10;
 /// Up to this many sockets are simply read in turn. Asking which are ready would cost a call more.
