@@ -9,7 +9,7 @@ use tutti_datatype::Buffer;
 use tutti_transport::{Frame, Line};
 
 /// Copying more than this takes so long that the peer would have its line back before the answer is written.
-const QUICK_ANSWER: usize = 1 << 10;
+pub(crate) const QUICK_ANSWER: usize = 1 << 10;
 /// A guess at the length of a message that is probed for. Most are small serialised objects.
 const LIKELY_PROBED: usize = 128;
 

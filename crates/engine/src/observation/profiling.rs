@@ -2,11 +2,15 @@
 
 use crate::lane::State;
 use crate::matching::Key;
+use crate::point_to_point::QUICK_ANSWER;
 use crate::protocol::take_whole;
+use crate::waiting::patience;
 use crate::{Context, Engine, Envelope, Outcome, Process, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
+use tutti_profile::Stopwatch;
 use tutti_profile::records::{self, Peer};
+use tutti_transport::{Frame, Line};
 
 impl Engine {
     pub(crate) fn start_profile(&'static self) -> Result<()> {
@@ -31,15 +35,34 @@ impl Engine {
         }
     }
 
-    /// Takes a message that has come already as quickly as ever. Any waiting is left to the loop that times it.
+    /// The short path of [`Engine::receive`], with its waiting timed.
     #[inline(never)]
     pub(crate) fn receive_profiled(&self, buffer: Buffer, pattern: Key) -> Outcome {
         let started = {
             let State { inbound, protocol, .. } = &mut *self.enter(pattern.context().lane());
-            let tries = protocol.has_nothing_to_match().into();
-            if let Some(status) = inbound.take_any(tries, |frame| take_whole(frame, pattern, &buffer)) {
-                note_receive(pattern.context(), status);
-                return Outcome::of(status);
+            if protocol.has_nothing_to_match() {
+                let tries = patience(self.is_crowded()).min(protocol.spare_polls());
+                let mut take = |frame: Frame<'_>| {
+                    let from = (buffer.len() <= QUICK_ANSWER).then_some(Process::from_index(frame.from));
+                    let answer = from.and_then(|from| protocol.next_lines_to(from, buffer.len()));
+                    answer.into_iter().flatten().for_each(Line::prefetch_to_write);
+                    take_whole(frame, pattern, &buffer)
+                };
+                let taken = inbound.take_any(1, &mut take).or_else(|| {
+                    let stopwatch = Stopwatch::start();
+                    let taken = inbound.take_any(tries, |frame| {
+                        stopwatch.lap(true);
+                        take(frame)
+                    });
+                    if taken.is_none() {
+                        stopwatch.lap(true);
+                    }
+                    taken
+                });
+                if let Some(status) = taken {
+                    note_receive(pattern.context(), status);
+                    return Outcome::of(status);
+                }
             }
             protocol.start_receive(buffer, pattern)
         };

@@ -88,7 +88,7 @@ impl Job {
         self.slices().into_iter().filter(|slice| slice["name"] == name).collect()
     }
 
-    /// The processes at the ends of each arrow, which must go forward in time and join a message to itself.
+    /// The tracks at the ends of each arrow, which must go forward in time and join a message to itself.
     fn arrows(&self) -> Vec<[u64; 2]> {
         let by_id = |name| {
             BTreeMap::from_iter(self.named(name).into_iter().filter_map(|it| Some((it["bind_id"].as_u64()?, it))))
@@ -98,7 +98,7 @@ impl Job {
         let arrow = |(send, receive): (&Value, &Value)| {
             assert!(send["flow_out"] == true && receive["flow_in"] == true && span(send) <= span(receive));
             assert!(["tag", "bytes"].iter().all(|&key| send["args"][key] == receive["args"][key]), "{send} {receive}");
-            [send, receive].map(|end| end["pid"].as_u64().unwrap())
+            [send, receive].map(|end| end["tid"].as_u64().unwrap())
         };
         sends.values().zip(receives.values()).map(arrow).collect()
     }

@@ -1,4 +1,7 @@
-//! The timeline, in the JSON Trace Event Format that Perfetto reads. A rank is a process there.
+//! The timeline, in the JSON Trace Event Format that Perfetto reads.
+//!
+//! A job is one process there, since Perfetto keeps threads in the order of their numbers but sorts processes by how
+//! busy they are.
 
 use super::clocks::{self, Clock};
 use super::digest::Directory;
@@ -10,6 +13,7 @@ use serde_json::json;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
+use std::ops::Range;
 use tutti_base::settings;
 use tutti_profile::records::{Envelope, Event, Subject, Summary, What};
 
@@ -75,12 +79,19 @@ pub fn write(out: &mut dyn Write, mut members: Vec<Member>) -> io::Result<String
     let timeline = Timeline::of(&members);
     write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[")?;
     let mut list = List { out, separator: "\n" };
-    // Perfetto wants threads' numbers to differ across processes. A rank's first thread has that of its process.
-    let mut further_threads = members.len() + 1..;
+    // Processes and threads take their numbers from one series.
+    let thread_count = |member: &Member| member.summary.as_ref().map_or(0, |summary| summary.threads.len().max(1));
+    let (mut next, mut pid) = (1, members.iter().map(thread_count).sum());
     for (index, member) in members.iter().enumerate() {
+        if member.id.rank == 0 {
+            pid += 1;
+            let name = if member.id.job == 0 { "ranks".to_owned() } else { format!("spawned job {}", member.id.job) };
+            list.name("process_name", pid, pid, name)?;
+        }
         if let Some(summary) = &member.summary {
-            let threads = [index + 1].into_iter().chain(&mut further_threads).take(summary.threads.len().max(1));
-            timeline.write_rank(&mut list, index, summary, &Vec::from_iter(threads))?;
+            let threads = next..next + thread_count(member);
+            next = threads.end;
+            timeline.write_rank(&mut list, (index, summary), pid, threads)?;
         }
     }
     writeln!(list.out, "\n]}}")?;
@@ -99,6 +110,10 @@ impl List<'_> {
     fn add(&mut self, element: &impl Serialize) -> io::Result<()> {
         self.out.write_all(std::mem::replace(&mut self.separator, ",\n").as_bytes())?;
         self.out.write_all(&serde_json::to_vec(element)?)
+    }
+
+    fn name(&mut self, what: &str, pid: usize, tid: usize, name: String) -> io::Result<()> {
+        self.add(&json!({"ph": "M", "name": what, "pid": pid, "tid": tid, "args": {"name": name}}))
     }
 }
 
@@ -157,17 +172,20 @@ impl<'a> Timeline<'a> {
         self.clocks[&self.members[member].host.0].at(ticks).saturating_sub(self.origin)
     }
 
-    fn write_rank(&self, list: &mut List, index: usize, summary: &Summary, threads: &[usize]) -> io::Result<()> {
-        let (Member { id, host, events, .. }, pid) = (&self.members[index], index + 1);
-        let mut describe =
-            |name, tid, args| list.add(&json!({"ph": "M", "name": name, "pid": pid, "tid": tid, "args": args}));
-        describe("process_name", pid, json!({"name": format!("rank {} on {}", label(*id), host.1)}))?;
-        describe("process_sort_index", pid, json!({"sort_index": index}))?;
-        for (number, &tid) in threads.iter().enumerate() {
-            describe("thread_name", tid, json!({"name": format!("thread {number}")}))?;
+    fn write_rank(
+        &self,
+        list: &mut List,
+        (index, summary): (usize, &Summary),
+        pid: usize,
+        threads: Range<usize>,
+    ) -> io::Result<()> {
+        let Member { id, host, events, .. } = &self.members[index];
+        for (number, tid) in threads.clone().enumerate() {
+            let thread = if threads.len() > 1 { format!(", thread {number}") } else { String::new() };
+            list.name("thread_name", pid, tid, format!("rank {}{thread} ({})", label(*id), host.1))?;
         }
         let mut add = |thread: u32, start: u64, ticks: u64, slice: Option<Slice>| {
-            let Some((slice, &tid)) = slice.zip(threads.get(thread as usize)) else { return Ok(()) };
+            let Some((slice, tid)) = slice.zip(threads.clone().nth(thread as usize)) else { return Ok(()) };
             let [start, end] = [start, start.saturating_add(ticks)].map(|ticks| self.at(index, ticks));
             list.add(&Slice { ph: 'X', pid, tid, ts: start as f64 / 1e3, dur: (end - start) as f64 / 1e3, ..slice })
         };
