@@ -70,9 +70,9 @@ impl Engine {
         let client = Client::connect()?;
         let (rank, nodes) = (client.rank(), client.nodes());
         warnings.iter().filter(|_| rank == 0).for_each(|warning| eprintln!("{warning}"));
+        let is_profiled = tutti_profile::prepare(&client)?;
         let Joined { node, job, threaded, uses_network } = joining::join(&client, threaded)?;
         let is_crowded = node.is_crowded();
-        let is_profiled = tutti_profile::is_wanted(&client);
         Ok(Self {
             lanes: std::array::from_fn(|index| Lane::new(node, index)),
             node,

@@ -121,7 +121,7 @@ mod tests {
     use crate::records::{Amounts, Thread};
 
     fn own_counts() -> Thread {
-        Own::with(|own| own.track.read()).unwrap()
+        Own::with(|own| own.track.read(clock::ticks())).unwrap()
     }
 
     fn amounts_of(thread: &Thread, wanted: &str) -> Vec<Amounts> {

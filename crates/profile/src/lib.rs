@@ -15,7 +15,7 @@ mod waiting;
 
 pub use call::{Call, rename_places, tested_in_vain};
 pub use counting::{chose, moved, received, sent};
-pub use reporter::{finish, is_on, is_wanted, start};
+pub use reporter::{finish, is_on, prepare, start};
 pub use waiting::Stopwatch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

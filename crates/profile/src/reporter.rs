@@ -22,18 +22,28 @@ struct Reporter {
     identify: fn(usize) -> Peer,
     process: u32,
     start: Reading,
-    /// Whether this rank asks the launcher's clock on behalf of its host.
-    takes_soundings: bool,
-    /// Held throughout a report, so that none overtakes another.
-    soundings: Mutex<Vec<Reading>>,
 }
 
 static REPORTER: OnceLock<Reporter> = OnceLock::new();
+/// Empty unless this rank asks the launcher's clock on behalf of its host. It is held throughout a report, so that
+/// none overtakes another.
+static SOUNDINGS: Mutex<Vec<Reading>> = Mutex::new(Vec::new());
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
-/// Whether the settings ask for a profile, and there is a launcher that can take it.
-pub fn is_wanted(client: &Client) -> bool {
-    settings::PROFILE.get() && client.hears_of_blockages()
+/// Says whether the job is profiled: the settings ask for it, and there is a launcher that can take it.
+///
+/// Call it before the ranks meet, so that its round trips to the launcher do not make some start later than others.
+pub fn prepare(client: &Client) -> Result<bool> {
+    let is_wanted = settings::PROFILE.get() && client.hears_of_blockages();
+    if is_wanted {
+        let allowance = client.ask(Message::new(ALLOWANCE_REQUEST))?.field("events")?;
+        let (nodes, rank) = (client.nodes(), client.rank());
+        if allowance > 0 && nodes.ranks_on(nodes.node_of(rank)).next() == Some(rank) {
+            lock(&SOUNDINGS).extend(sound(client));
+        }
+        timeline::open(allowance);
+    }
+    Ok(is_wanted)
 }
 
 /// Whether the process is between [`start`] and [`finish`].
@@ -42,14 +52,9 @@ pub fn is_on() -> bool {
     IS_ON.load(Relaxed)
 }
 
-/// Starts the profile, or takes it up again. `identify` names the process that has an index.
+/// Starts a profile that was [prepared](prepare), or takes it up again. `identify` names the process that has an index.
 pub fn start(client: &'static Client, identify: fn(usize) -> Peer) -> Result<()> {
     if REPORTER.get().is_none() {
-        let allowance = client.ask(Message::new(ALLOWANCE_REQUEST))?.field("events")?;
-        let (nodes, rank) = (client.nodes(), client.rank());
-        let takes_soundings = allowance > 0 && nodes.ranks_on(nodes.node_of(rank)).next() == Some(rank);
-        let soundings = Mutex::new(Vec::from_iter(takes_soundings.then(|| sound(client)).flatten()));
-        timeline::open(allowance);
         let listener = last_words::listen(report)?;
         tutti_transport::spawn_quietly("tutti-profile", move || {
             let began = Instant::now();
@@ -58,8 +63,7 @@ pub fn start(client: &'static Client, identify: fn(usize) -> Peer) -> Result<()>
             }
         })?;
         client.before_abort(report);
-        let (process, start) = (std::process::id(), clock::read());
-        REPORTER.get_or_init(|| Reporter { client, identify, process, start, takes_soundings, soundings });
+        REPORTER.get_or_init(|| Reporter { client, identify, process: std::process::id(), start: clock::read() });
     }
     IS_ON.store(true, Relaxed);
     Ok(())
@@ -68,13 +72,13 @@ pub fn start(client: &'static Client, identify: fn(usize) -> Peer) -> Result<()>
 /// Sends the final counts, unless [`start`] follows.
 pub fn finish() {
     if let Some(reporter) = REPORTER.get() {
-        let end = clock::read();
-        let mut soundings = lock(&reporter.soundings);
+        let (end, mut soundings) = (clock::read(), lock(&SOUNDINGS));
         IS_ON.store(false, Relaxed);
-        let mut summary = reporter.summarize(end);
-        soundings.extend(reporter.takes_soundings.then(|| sound(reporter.client)).flatten());
-        summary.is_final = true;
-        reporter.send(summary, &soundings);
+        if !soundings.is_empty() {
+            soundings.truncate(1);
+            soundings.extend(sound(reporter.client));
+        }
+        reporter.send(end, &soundings, true);
     }
 }
 
@@ -89,26 +93,23 @@ fn sound(client: &Client) -> Option<Reading> {
 /// Sends the counts so far. A forked child has a copy of them, and nothing to say.
 fn report() {
     if let Some(reporter) = REPORTER.get().filter(|reporter| reporter.process == std::process::id()) {
-        let soundings = lock(&reporter.soundings);
+        let soundings = lock(&SOUNDINGS);
         if is_on() {
-            reporter.send(reporter.summarize(clock::read()), &soundings);
+            reporter.send(clock::read(), &soundings, false);
         }
     }
 }
 
 impl Reporter {
-    /// Also sends the events so far. They are taken first, so that the summary has all their counters.
-    fn summarize(&self, end: Reading) -> Summary {
+    /// The events are taken first, so that the summary has all their counters.
+    fn send(&self, end: Reading, soundings: &[Reading], is_final: bool) {
         let tracks = Track::all();
         let events = Vec::from_iter(tracks.iter().map(|track| std::mem::take(&mut *lock(&track.events))));
-        let threads = tracks.iter().map(|track| track.read()).collect();
+        let threads = tracks.iter().map(|track| track.read(end.ticks)).collect();
         events.iter().filter(|events| !events.is_empty()).for_each(|events| self.post(EVENTS_TOPIC, events));
         let (job, full_since) = (identify(self.client.rank()).job, timeline::full_since());
-        Summary { job, span: [self.start, end], soundings: Vec::new(), is_final: false, full_since, threads }
-    }
-
-    fn send(&self, summary: Summary, soundings: &[Reading]) {
-        self.post(SUMMARY_TOPIC, &Summary { soundings: soundings.to_vec(), ..summary });
+        let (span, soundings) = ([self.start, end], soundings.to_vec());
+        self.post(SUMMARY_TOPIC, &Summary { job, span, soundings, is_final, full_since, threads });
     }
 
     fn post(&self, topic: &str, record: &impl Serialize) {

@@ -1,7 +1,7 @@
 //! Each thread's counters. Only that thread writes them, so it needs no lock and no atomic read-modify-write.
 
+use crate::lock;
 use crate::records::{self, Amounts, Event, Subject};
-use crate::{clock, lock};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -102,14 +102,15 @@ impl Track {
         counters.entry(subject).or_insert_with(|| Box::leak(Box::new(Counter { index, ..Counter::default() })))
     }
 
-    pub fn read(&self) -> records::Thread {
+    /// Its counts, with what is running counted up to `now`.
+    pub fn read(&self, now: u64) -> records::Thread {
         let known = lock(&self.counters);
         let mut counters = vec![(Subject::Waiting, Amounts::default()); known.len()];
         for (subject, Counter { index, count, bytes, ticks, waited }) in known.iter() {
             let [count, bytes, ticks, waited] = [count, bytes, ticks, waited].map(Total::get);
             counters[*index as usize] = (subject.clone(), Amounts { count, bytes, ticks, waited });
         }
-        let (call, wait, now) = (self.call.get(), self.wait.get(), clock::ticks());
+        let (call, wait) = (self.call.get(), self.wait.get());
         if let Some((index, since)) = call {
             counters[index as usize].1.ticks += now.saturating_sub(since);
         }

@@ -42,7 +42,7 @@ impl Clock {
                 let is_long = last.nanoseconds.saturating_sub(first.nanoseconds) >= SHORTEST_BASELINE.max(run / 2);
                 (first, if is_long { rate(first, last) } else { rate(start, end) })
             }
-            // The rank that took the soundings has not reported, but another started just after its greeting.
+            // The rank that took the soundings has not reported, but another started soon after its greeting.
             None => {
                 let (summary, nanoseconds) = summaries.clone().next()?;
                 (Reading { nanoseconds, ..summary.span[0] }, rate(start, end))

@@ -66,13 +66,13 @@ function drawTime() {
   const pitch = (width - left) / bars.length;
   const gap = pitch < 5 ? 0 : Math.max(pitch * 0.08, (pitch - 120) / 2);
   const [colours, labelStep] = [parts.map(colour), roundStep(44 / pitch)];
-  bars.forEach(([label, , times], bar) => {
+  bars.forEach(([, , times], bar) => {
     const x = left + bar * pitch;
     times.reduce((below, time, part) => {
       box(colours[part], x + gap, y(below + time), x + pitch - gap, y(below));
       return below + time;
     }, 0);
-    if (bar % labelStep === 0 && x + pitch / 2 < width - 14) write(label, x + pitch / 2, bottom + 14, "center");
+    if (bar % labelStep === 0 && x + pitch / 2 < width - 14) write(sorted[bar * each][0], x + pitch / 2, bottom + 14, "center");
   });
   canvas.onpointermove = (event) => {
     const [label, host, times] = bars[Math.floor((event.offsetX - left) / pitch)] ?? [];

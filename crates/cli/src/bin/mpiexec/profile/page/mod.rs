@@ -15,7 +15,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 /// With more cells than this, neighbouring ranks share a row and a column of the matrix.
 pub const MOST_CELLS: usize = 300_000;
 const CALLS_SHOWN: usize = 40;
-const OTHERS_SHOWN: usize = 16;
+const OTHERS_SHOWN: usize = 12;
 
 /// The only way in which a user's text enters the page, apart from the data for the script.
 fn text(text: &str) -> String {
