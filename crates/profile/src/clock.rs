@@ -18,6 +18,16 @@ pub fn ticks() -> u64 {
     nanoseconds()
 }
 
+/// Like [`ticks`], which the processor may read ahead of a load that is slow to come, but never so early.
+pub(crate) fn ticks_after_loads() -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_lfence();
+    }
+    ticks()
+}
+
 /// The host's monotonic clock.
 pub fn nanoseconds() -> u64 {
     let now = clock_gettime(ClockId::Monotonic);

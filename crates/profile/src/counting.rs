@@ -42,7 +42,7 @@ pub fn received(envelope: Envelope, bytes: usize) {
     Own::with(|own| {
         own.credit_call(bytes);
         if timeline::is_open() {
-            timeline::add(own.track, clock::ticks(), bytes as u64, What::Receive { envelope });
+            timeline::add(own.track, clock::ticks_after_loads(), bytes as u64, What::Receive { envelope });
         }
     });
 }

@@ -102,14 +102,28 @@ fn flight_in_trace(flight: u64, error: u64) -> f64 {
     (away.events, away.host) = (event(501 * SECOND + flight, What::Receive { envelope: ENVELOPE }), (1, "away".into()));
     let sounding = |at: u64| Reading { ticks: 2 * (500 * SECOND + at + error), nanoseconds: at };
     away.summary.as_mut().unwrap().soundings = vec![sounding(0), sounding(10 * SECOND)];
-    let mut text = Vec::new();
-    trace::write(&mut text, vec![home, away]).unwrap();
-    let trace: Value = serde_json::from_slice(&text).unwrap();
-    let ends = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["bind_id"] == 1);
-    let [sent, received] = Vec::from_iter(ends.map(|event| event["ts"].as_f64().unwrap()))[..] else {
-        panic!("{trace}")
-    };
+    let [sent, received] = arrows(vec![home, away])[0];
     received - sent
+}
+
+/// The microseconds at both ends of each arrow in the trace.
+fn arrows(members: Vec<Member>) -> Vec<[f64; 2]> {
+    let mut text = Vec::new();
+    trace::write(&mut text, members).unwrap();
+    let trace: Value = serde_json::from_slice(&text).unwrap();
+    let mut ends = Vec::from_iter(trace["traceEvents"].as_array().unwrap().iter().filter(|it| it["bind_id"].is_u64()));
+    ends.sort_by_key(|end| (end["bind_id"].as_u64(), end["flow_in"].as_bool()));
+    Vec::from_iter(ends.iter().map(|end| end["ts"].as_f64().unwrap())).as_chunks().0.to_vec()
+}
+
+#[test]
+fn a_short_message_may_be_complete_before_a_long_one_and_a_truncated_one_has_its_arrow() {
+    let (mut sender, mut receiver) = (member(0, 0, vec![vec![sends_to(1, 0)]]), member(1, 0, vec![vec![]]));
+    let event = |what| move |(micros, bytes): (u64, u64)| Event { thread: 0, start: 2000 * micros, bytes, what };
+    let (send, receive) = (What::Send { counter: 0, envelope: ENVELOPE }, What::Receive { envelope: ENVELOPE });
+    sender.events = [(1, 900), (2, 8), (3, 50), (4, 8)].map(event(send)).into();
+    receiver.events = [(5, 8), (6, 20), (7, 8), (8, 900)].map(event(receive)).into();
+    assert_eq!(arrows(vec![sender, receiver]), [[1.0, 8.0], [2.0, 5.0], [3.0, 6.0], [4.0, 7.0]]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::job::RankId;
 use serde::Serialize;
 use serde_json::json;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::io::{self, Write};
 use std::ops::Range;
 use tutti_base::settings;
@@ -140,7 +140,6 @@ impl<'a> Timeline<'a> {
         timeline
     }
 
-    /// Messages with one envelope for one rank never overtake each other, so the nth receive has the nth send.
     fn pair_messages(&self) -> Vec<[Spot; 2]> {
         let mut streams = HashMap::<(usize, Envelope), [Vec<Spot>; 2]>::new();
         for (index, member) in self.members.iter().enumerate().filter(|(_, member)| member.summary.is_some()) {
@@ -154,10 +153,27 @@ impl<'a> Timeline<'a> {
                     .inspect(|&receiver| streams.entry((receiver, envelope)).or_default()[end].push((index, place)));
             }
         }
-        let pairs = streams.into_values().flat_map(|[sends, receives]| sends.into_iter().zip(receives));
-        let mut messages = Vec::from_iter(pairs.map(<[Spot; 2]>::from));
+        let mut messages = Vec::from_iter(streams.into_values().flat_map(|stream| self.pair_in_order(stream)));
         messages.sort_unstable();
         messages
+    }
+
+    /// Messages with one envelope for one rank match in order, but a short one may be complete before a long one. So
+    /// those of equal size pair first. What is left was truncated, or is an object, of which a receive sees the head.
+    fn pair_in_order(&self, [sends, receives]: [Vec<Spot>; 2]) -> Vec<[Spot; 2]> {
+        let size = |&(member, place): &Spot| self.members[member].events[place].bytes;
+        let mut by_size = BTreeMap::<u64, VecDeque<Spot>>::new();
+        sends.into_iter().for_each(|send| by_size.entry(size(&send)).or_default().push_back(send));
+        let (mut pairs, mut unpaired) = (Vec::new(), Vec::new());
+        for receive in receives {
+            match by_size.get_mut(&size(&receive)).and_then(VecDeque::pop_front) {
+                Some(send) => pairs.push([send, receive]),
+                None => unpaired.push(receive),
+            }
+        }
+        let left = BTreeSet::from_iter(by_size.into_values().flatten());
+        pairs.extend(left.into_iter().zip(unpaired).map(<[Spot; 2]>::from));
+        pairs
     }
 
     fn receiver(&self, member: usize, thread: u32, counter: u32) -> Option<usize> {
