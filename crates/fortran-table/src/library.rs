@@ -72,7 +72,9 @@ fn entries(routine: &Routine) -> String {
         } else {
             let entry = format!("entry: unsafe extern \"C\" fn{}", c_signature(routine));
             let body = shim_body(routine, is_f08);
-            text += &format!("#[inline(never)]\nunsafe fn {shim}({declared}{entry}) -> {returns} {{\n{body}}}\n");
+            // One more frame would show in the latency of a short message.
+            let inline = if routine.function.is("hot") && !routine.large { "always" } else { "never" };
+            text += &format!("#[inline({inline})]\nunsafe fn {shim}({declared}{entry}) -> {returns} {{\n{body}}}\n");
         }
         for (name, prefix) in names.iter().flat_map(|name| [(name, ""), (name, "P")]) {
             let own_prefix = if name.starts_with('m') { prefix.to_lowercase() } else { prefix.to_owned() };

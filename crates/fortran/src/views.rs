@@ -46,6 +46,10 @@ pub unsafe fn value<T: Copy + Into<Word>>(reference: Word) -> Word {
 
 #[inline]
 pub fn choice(address: Word) -> Word {
+    if !(sentinels::bottom()..=sentinels::in_place()).contains(&address) && address != sentinels::buffer_automatic() {
+        return address;
+    }
+    std::hint::cold_path();
     match address {
         _ if address == sentinels::bottom() => MPI_BOTTOM,
         _ if address == sentinels::in_place() => MPI_IN_PLACE,
