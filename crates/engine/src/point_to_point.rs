@@ -12,6 +12,8 @@ use tutti_transport::{Frame, Line};
 pub(crate) const QUICK_ANSWER: usize = 1 << 10;
 /// A guess at the length of a message that is probed for. Most are small serialised objects.
 const LIKELY_PROBED: usize = 128;
+/// Their sender takes some microseconds to make them, for which a matched probe goes on watching, between polls.
+const FURTHER_WATCHES: u32 = 16;
 
 impl Engine {
     /// Starts to send `buffer`. As much as the transport has room for leaves at once.
@@ -124,10 +126,15 @@ impl Engine {
     #[inline]
     pub fn claim(&self, from: Option<Process>, pattern: Pattern, wait: bool) -> Option<Message> {
         let lane = pattern.context.lane();
-        self.look_in_channels(lane, from, wait, |frame| {
-            whole_status(frame, pattern.into()).map(|_| Message::of_whole(&frame))
-        })
-        .or_else(|| self.attempt(lane, wait, || self.claim_message(pattern)))
+        let accept = |frame: Frame<'_>| whole_status(frame, pattern.into()).map(|_| Message::of_whole(&frame));
+        let watch = || self.look_in_channels(lane, from, wait, accept);
+        let watch_again = |_| {
+            self.progress(lane);
+            self.claim_message(pattern).or_else(watch)
+        };
+        watch()
+            .or_else(|| (0..FURTHER_WATCHES).take_while(|_| wait && self.has_core_to_itself()).find_map(watch_again))
+            .or_else(|| self.attempt(lane, wait, || self.claim_message(pattern)))
     }
 
     /// Shows `accept` the next frame, if no receive or message is ahead of it. It is consumed if that gives `Some`.

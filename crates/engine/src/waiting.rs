@@ -18,6 +18,12 @@ const WAKEFUL_IN_BACKGROUND: Duration = Duration::from_micros(10);
 const BACKGROUND_PAUSE: Duration = Duration::from_micros(200);
 /// A yield this long went to a thread that uses whole time slices. A sleeper gets its core back from that sooner.
 const TIME_SLICE: Duration = Duration::from_millis(1);
+/// A yield that is back this soon found no other thread that wanted the core.
+const IDLE_YIELD: Duration = Duration::from_micros(2);
+/// After this many of those in a row, the core counts as the waiter's own.
+const IDLE_YIELDS: u32 = 256;
+/// It then makes one offer in this many, since entering the kernel slows the program's code that runs next.
+const RARE_OFFERS: u32 = 16;
 /// The first sleep goes without the heavy fence, and so must end soon by itself.
 const NAP: Duration = Duration::from_millis(10);
 const LONG_SLEEP: Duration = Duration::from_secs(1);
@@ -34,6 +40,8 @@ pub(crate) struct Rivalry {
     sleeps_left: AtomicU32,
     /// How many that will be after the next long yield.
     penalty: AtomicU32,
+    /// The idle yields that it takes before the core counts as this thread's alone.
+    doubt: AtomicU32,
 }
 
 impl Rivalry {
@@ -42,6 +50,10 @@ impl Rivalry {
     }
 
     fn record(&self, yielded_for: Duration) {
+        let doubt = self.doubt.load(Relaxed);
+        if yielded_for > IDLE_YIELD || doubt > 0 {
+            self.doubt.store(if yielded_for > IDLE_YIELD { IDLE_YIELDS } else { doubt - 1 }, Relaxed);
+        }
         let penalty = self.penalty.load(Relaxed);
         if yielded_for > TIME_SLICE {
             self.sleeps_left.store(penalty, Relaxed);
@@ -61,6 +73,8 @@ struct Waiter<'a> {
     /// Steps since anything happened.
     idle_steps: u32,
     idle_since: Option<Instant>,
+    /// How often it has been time to offer the core.
+    offers: u32,
     /// The announcement of a sleep that the next step takes, and its limit.
     drowsy: Option<(Sleeper<'a>, Duration)>,
     /// The context of the collective that it waits in, if it does.
@@ -78,6 +92,7 @@ impl<'a> Waiter<'a> {
             is_background,
             idle_steps: 0,
             idle_since: None,
+            offers: 0,
             drowsy: None,
             collective: None,
             vigil: None,
@@ -162,8 +177,11 @@ impl<'a> Waiter<'a> {
         if now - *self.idle_since.get_or_insert(now) > wakeful || engine.rivalry().prefers_sleep() {
             return self.announce_sleep(false);
         }
-        std::thread::yield_now();
-        engine.rivalry().record(now.elapsed());
+        self.offers = self.offers.wrapping_add(1);
+        if self.is_background || !engine.has_core_to_itself() || self.offers.is_multiple_of(RARE_OFFERS) {
+            std::thread::yield_now();
+            engine.rivalry().record(now.elapsed());
+        }
         self.note_rest();
         self.idle_steps = 0;
         self.poll();
@@ -186,6 +204,12 @@ impl Engine {
     #[inline(always)]
     pub(crate) fn spins(&self) -> u32 {
         self.spins
+    }
+
+    /// Whether nothing has lately wanted the core when it was offered.
+    #[inline]
+    pub(crate) fn has_core_to_itself(&self) -> bool {
+        !self.is_crowded() && self.rivalry().doubt.load(Relaxed) == 0
     }
 
     /// Makes progress, chiefly on `lane`, until `attempt` gives something. Whoever makes that possible must then
