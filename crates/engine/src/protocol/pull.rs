@@ -28,6 +28,8 @@ struct Pull {
     receive: u32,
     ticket: Ticket,
     from: From,
+    /// The bytes that came with the offer.
+    first: usize,
 }
 
 enum From {
@@ -71,7 +73,7 @@ impl Protocol {
         let Some(ticket) = Ticket::open(sender, ticket, first) else { return false };
         let is_crowded = Engine::get().is_some_and(Engine::is_crowded);
         let alone = is_crowded || matches!(from, From::Mapped(_)) && !is_mapped_here;
-        self.pulls.pending.push_back(Pull { receive, ticket, from });
+        self.pulls.pending.push_back(Pull { receive, ticket, from, first });
         // With no first piece to copy meanwhile, the wait for the sender's answer is all silence.
         self.pulls.silent_since = (first == 0).then(|| Instant::now() + 2 * PATIENCE);
         alone
@@ -86,6 +88,8 @@ impl Protocol {
     pub(super) fn pull(&mut self, is_busy: bool, is_crowded: bool) -> bool {
         let Some(pull) = self.pulls.pending.front() else { return false };
         let (receive, Slot { buffer, transfer, error, .. }) = (pull.receive, &mut self.slots[pull.receive]);
+        // A sender that has answered is still at it, though a piece may take it as long as that between far cores.
+        let patience = if transfer.moved > transfer.own_share + pull.first { 4 * PATIENCE } else { PATIENCE };
         let most = match pull.from {
             From::Mapped(_) => mapped_piece(transfer.expected),
             From::Private(_) if is_crowded => 16 * KERNEL_PIECE,
@@ -93,7 +97,7 @@ impl Protocol {
                 self.pulls.silent_since = None;
                 return false;
             }
-            From::Private(_) if self.pulls.silent_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE => {
+            From::Private(_) if self.pulls.silent_since.get_or_insert_with(Instant::now).elapsed() < patience => {
                 return false;
             }
             From::Private(_) => KERNEL_PIECE,

@@ -143,6 +143,11 @@ impl Protocol {
             self.tickets.give_back(ticket);
             return false;
         }
+        if let (Payload::Head, Some(Source::Private(_)), Some(start)) = (payload, source, start) {
+            // With no first piece to send, the wait for the answer is spent in fetching one.
+            let lines = (0..outlet.piece_length(buffer).min(buffer.len())).step_by(64);
+            lines.for_each(|offset| Line::at(start.wrapping_add(offset)).prefetch_to_read());
+        }
         (transfer.phase, transfer.moved, transfer.ticket) = (Phase::Offered, first, ticket);
         backlog.pop_front();
         if payload == Payload::LoneHead {
