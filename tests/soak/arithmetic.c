@@ -70,11 +70,15 @@ Arithmetic pick_arithmetic(Dice *dice) {
 
 static uint64_t load(const Arithmetic *arithmetic, const void *elements, long index) {
     switch (arithmetic->bytes) {
-    case 1: return ((const uint8_t *)elements)[index];
-    case 2: return ((const uint16_t *)elements)[index];
-    case 4: return ((const uint32_t *)elements)[index];
+    case 1:
+        return ((const uint8_t *)elements)[index];
+    case 2:
+        return ((const uint16_t *)elements)[index];
+    case 4:
+        return ((const uint32_t *)elements)[index];
     }
-    return arithmetic->family == REAL ? (uint64_t)((const double *)elements)[index] : ((const uint64_t *)elements)[index];
+    return arithmetic->family == REAL ? (uint64_t)((const double *)elements)[index]
+                                      : ((const uint64_t *)elements)[index];
 }
 
 static void store(const Arithmetic *arithmetic, void *elements, long index, uint64_t value) {
@@ -89,10 +93,12 @@ void make_operand(const Arithmetic *arithmetic, void *elements, long first, long
     uint64_t mask = arithmetic->family == REAL ? 0xffffffff : arithmetic->family == PAIR ? 0xff00000007 : -1;
     /* Products of even numbers would soon be 0. */
     uint64_t odd = arithmetic->combine == product || arithmetic->combine == compose;
-    for (long index = 0; index < count; index++) store(arithmetic, elements, index, (mix(key, first + index) & mask) | odd);
+    for (long index = 0; index < count; index++)
+        store(arithmetic, elements, index, (mix(key, first + index) & mask) | odd);
 }
 
 void fold(const Arithmetic *arithmetic, void *left, const void *right, long count) {
     for (long index = 0; index < count; index++)
-        store(arithmetic, left, index, arithmetic->combine(load(arithmetic, left, index), load(arithmetic, right, index)));
+        store(arithmetic, left, index,
+              arithmetic->combine(load(arithmetic, left, index), load(arithmetic, right, index)));
 }

@@ -51,7 +51,8 @@ static MPI_Comm by_split(Team *team, Dice *dice) {
     int colours[MOST_RANKS], keys[MOST_RANKS], me = team->me, place = 0, colour_count = 1 + below(dice, 3);
     bool has_peers = false;
     for (int member = 0; member < team->size; member++)
-        colours[member] = one_in(dice, 10) ? MPI_UNDEFINED : below(dice, colour_count), keys[member] = below(dice, 5) - 2;
+        colours[member] = one_in(dice, 10) ? MPI_UNDEFINED : below(dice, colour_count),
+        keys[member] = below(dice, 5) - 2;
     for (int member = 0; member < team->size; member++) {
         if (colours[member] != colours[me] || colours[me] == MPI_UNDEFINED) continue;
         bool is_local = (member < team->split) == (me < team->split);
@@ -158,10 +159,12 @@ void threads(Team *team, Dice *dice) {
     int count = 2 + below(dice, MOST_THREADS - 1), sharers = one_in(dice, 2) ? 0 : 2 + below(dice, count - 1);
     for (int index = 0; index < count; index++) {
         MPI_Comm_dup(team->comm, &comms[index]);
-        strands[index] = (Strand){team_of(comms[index < sharers ? 0 : index], team, is_second(team)), {roll(dice) + 1}, trail};
+        strands[index] =
+            (Strand){team_of(comms[index < sharers ? 0 : index], team, is_second(team)), {roll(dice) + 1}, trail};
         strands[index].team.is_in_thread = true, strands[index].team.sharer = index < sharers ? index + 1 : 0;
     }
-    for (int index = 0; index < count; index++) pthread_create(&strands[index].thread, NULL, run_strand, &strands[index]);
+    for (int index = 0; index < count; index++)
+        pthread_create(&strands[index].thread, NULL, run_strand, &strands[index]);
     for (int index = 0; index < count; index++) pthread_join(strands[index].thread, NULL);
     for (int index = 0; index < count; index++) MPI_Comm_free(&comms[index]);
 }

@@ -82,7 +82,8 @@ void check_data(const Data *data) {
     fail("%ld wrong bytes at offsets %ld to %ld of a buffer of %ld bytes in %d blocks and %ld runs, from %s; "
          "the first is %#x, not %#x (untouched is %#x)",
          wrong, first - start, last - start, data->starts[data->block_count], data->block_count, data->model.run_count,
-         data->is_from_mpi ? "MPI_Alloc_mem" : "malloc", data->memory[first] & 255, data->image[first] & 255, UNTOUCHED);
+         data->is_from_mpi ? "MPI_Alloc_mem" : "malloc", data->memory[first] & 255, data->image[first] & 255,
+         UNTOUCHED);
 }
 
 void check_and_free(Data *data) {

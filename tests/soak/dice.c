@@ -28,10 +28,16 @@ long pick_bytes(Dice *dice, long most) {
         long power = 1L << below(dice, 23), bytes = power;
         if (power > 128 << 10 && !one_in(dice, 3)) continue;
         switch (below(dice, 5)) {
-        case 0: bytes += below(dice, 3) - 1; break;
-        case 1: bytes += 8 * (below(dice, 17) - 8), bytes += below(dice, 2); break;
-        case 2: break;
-        default: bytes += below(dice, power);
+        case 0:
+            bytes += below(dice, 3) - 1;
+            break;
+        case 1:
+            bytes += 8 * (below(dice, 17) - 8), bytes += below(dice, 2);
+            break;
+        case 2:
+            break;
+        default:
+            bytes += below(dice, power);
         }
         if (bytes >= 0 && bytes <= most) return bytes;
     }

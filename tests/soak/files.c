@@ -18,7 +18,8 @@ static void transfer(File *file, Dice *dice, Data *data, bool writes) {
     int way = below(dice, 7);
     note("%s %d", writes ? "write" : "read", way);
 #define EITHER(prefix, suffix, ...) \
-    (writes ? MPI_File_##prefix##write##suffix(handle, __VA_ARGS__) : MPI_File_##prefix##read##suffix(handle, __VA_ARGS__))
+    (writes ? MPI_File_##prefix##write##suffix(handle, __VA_ARGS__) \
+            : MPI_File_##prefix##read##suffix(handle, __VA_ARGS__))
     if (way == 0) EITHER(, , BUFFER(data), &status);
     if (way == 1) EITHER(, _all, BUFFER(data), &status);
     if (way == 2) EITHER(, _at_all, 0, BUFFER(data), &status);
@@ -88,7 +89,7 @@ static void settle(File *file) {
 void files(Team *team, Dice *dice) {
     File file = {team};
     file.word = unsigned_unit(1 << below(dice, 4)), file.words = pick_bytes(dice, 4 << 20) / file.word->bytes;
-    file.model = NEW(char, file.words * file.word->bytes);
+    file.model = NEW(char, file.words *file.word->bytes);
     char name[64], window[16];
     MPI_Info hints;
     snprintf(name, sizeof name, "soak-%d-%lx", getpid(), (unsigned long)roll(dice));
@@ -96,7 +97,8 @@ void files(Team *team, Dice *dice) {
     MPI_Info_create(&hints);
     snprintf(window, sizeof window, "%ld", 4096L << below(dice, 9));
     if (one_in(dice, 2)) MPI_Info_set(hints, "cb_buffer_size", window);
-    if (one_in(dice, 2)) MPI_Info_set(hints, "romio_cb_write", "enable"), MPI_Info_set(hints, "romio_cb_read", "enable");
+    if (one_in(dice, 2))
+        MPI_Info_set(hints, "romio_cb_write", "enable"), MPI_Info_set(hints, "romio_cb_read", "enable");
     MPI_File_open(team->comm, name, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, hints, &file.handle);
     MPI_Info_free(&hints);
     MPI_File_set_atomicity(file.handle, one_in(dice, 6));

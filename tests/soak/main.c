@@ -77,7 +77,8 @@ static void set_up(void) {
 
 static int tear_down(void) {
     free_units(), free_operations();
-    MPI_Errhandler_free(&communicator_handler), MPI_Errhandler_free(&window_handler), MPI_Errhandler_free(&file_handler);
+    MPI_Errhandler_free(&communicator_handler), MPI_Errhandler_free(&window_handler),
+        MPI_Errhandler_free(&file_handler);
     return MPI_Finalize();
 }
 

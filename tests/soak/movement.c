@@ -57,8 +57,12 @@ static void call(Collective *collective, MPI_Request *request) {
 #define CALL(Name, name, ...) IN_FORM(collective->form, request, Name, name, __VA_ARGS__)
     bool is_regular = collective->spacing == REGULAR;
     switch (collective->kind) {
-    case BARRIER: CALL(Barrier, barrier, comm); break;
-    case BCAST: CALL(Bcast, bcast, BUFFER(collective->out ? out : in), root, comm); break;
+    case BARRIER:
+        CALL(Barrier, barrier, comm);
+        break;
+    case BCAST:
+        CALL(Bcast, bcast, BUFFER(collective->out ? out : in), root, comm);
+        break;
     case GATHER:
         if (is_regular) CALL(Gather, gather, BUFFER(out), BUFFER(in), root, comm);
         else CALL(Gatherv, gatherv, BUFFER(out), COUNTS(in), in->types[0], root, comm);
@@ -84,7 +88,8 @@ static Data *new_side(const Collective *collective, bool is_sending) {
     long units[MOST_RANKS];
     if (count == 0 || (omits_buffer(collective) && is_sending != (collective->kind == SCATTER))) return NULL;
     for (int block = 0; block < count; block++)
-        units[block] = is_sending ? block_units(collective, me, peers[block]) : block_units(collective, peers[block], me);
+        units[block] =
+            is_sending ? block_units(collective, me, peers[block]) : block_units(collective, peers[block], me);
     bool has_displacements = collective->kind == ALLTOALL || is_sending == (collective->kind == SCATTER);
     return new_blocks(collective->unit, count, units, has_displacements ? collective->spacing : REGULAR);
 }

@@ -70,7 +70,8 @@ void neighbors(Team *team, Dice *dice) {
         out_offsets[block] = out->displacements[block], in_offsets[block] = in->displacements[block];
     MPI_Request request = MPI_REQUEST_NULL;
     for (long round = 0; round < rounds; round++) {
-        for (int block = 0; block < edges.out_count; block++) fill_block(out, block, mix(key + round, edges.out_names[block]));
+        for (int block = 0; block < edges.out_count; block++)
+            fill_block(out, block, mix(key + round, edges.out_names[block]));
         for (int block = 0; block < edges.in_count; block++)
             if (edges.sources[block] != MPI_PROC_NULL) expect_block(in, block, mix(key + round, edges.in_names[block]));
 #define CALL(name, ...) IN_FORM(form, &request, Neighbor_##name, neighbor_##name, __VA_ARGS__, edges.comm)
@@ -79,7 +80,9 @@ void neighbors(Team *team, Dice *dice) {
             else if (is_gather) CALL(allgatherv, BUFFER(out), COUNTS(in), in->types[0]);
             else if (spacing == REGULAR) CALL(alltoall, BUFFER(out), BUFFER(in));
             else if (spacing == OWN_COUNTS) CALL(alltoallv, COUNTS(out), out->types[0], COUNTS(in), in->types[0]);
-            else CALL(alltoallw, out->base, out->counts, out_offsets, out->types, in->base, in->counts, in_offsets, in->types);
+            else
+                CALL(alltoallw, out->base, out->counts, out_offsets, out->types, in->base, in->counts, in_offsets,
+                     in->types);
         }
         if (form == PERSISTENT) MPI_Start(&request);
         complete(1, &request, NULL);

@@ -29,7 +29,8 @@ static int prepare(void *context, void *argument, const void *header, MPI_Count 
     return MPI_SUCCESS;
 }
 
-static int give_datatype(void *context, void *argument, void **base, MPI_Count *count, MPI_Datatype *type, int *temporary) {
+static int give_datatype(void *context, void *argument, void **base, MPI_Count *count, MPI_Datatype *type,
+                         int *temporary) {
     const Object *object = argument;
     if (object->way != BY_DATATYPE) return MPIX_DECLINE;
     *base = object->data->base, *count = object->data->counts[0], *temporary = true;
@@ -85,7 +86,8 @@ static void check_and_free_object(Object *object) {
 }
 
 void objects(Team *team, Dice *dice) {
-    MPIX_Interface_callbacks callbacks = {give_header, prepare, give_datatype, give_regions, give_size, pack, unpack, finish};
+    MPIX_Interface_callbacks callbacks = {give_header, prepare, give_datatype, give_regions,
+                                          give_size,   pack,    unpack,        finish};
     MPIX_Interface interface;
     MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     const Unit *unit = pick_unit(dice);

@@ -23,7 +23,8 @@ static void *mark_ready(void *argument) {
 static void send_round(MPI_Request request, int count) {
     int *order = NEW(int, count);
     if (one_in(&own, 2)) shuffle(&own, order, count);
-    else for (int partition = 0; partition < count; partition++) order[partition] = partition;
+    else
+        for (int partition = 0; partition < count; partition++) order[partition] = partition;
     int lent = has_threads && one_in(&own, 2) ? count / 2 : 0;
     Share mine = {request, order + lent, count - lent}, theirs = {request, order, lent};
     pthread_t helper;
@@ -61,7 +62,8 @@ void partitions(Team *team, Dice *dice) {
     bool sends = partners.to != MPI_PROC_NULL, receives = partners.from != MPI_PROC_NULL;
     note("%ld bytes, sent in %d and received in %d", units * unit->bytes, sent, received);
     if (sends)
-        MPI_Psend_init(out->base, sent, 1, out->types[0], partners.to, partners.tag, team->comm, MPI_INFO_NULL, requests);
+        MPI_Psend_init(out->base, sent, 1, out->types[0], partners.to, partners.tag, team->comm, MPI_INFO_NULL,
+                       requests);
     dawdle();
     if (receives)
         MPI_Precv_init(in->base, received, 1, in->types[0], partners.from, partners.tag, team->comm, MPI_INFO_NULL,

@@ -26,7 +26,8 @@ static void load(Collective *collective, long round) {
         first += collective->shares[member];
     if (collective->kind == REDUCE && team->me != collective->root) end = lowest;
     for (int member = lowest; member < end; member++) {
-        make_operand(arithmetic, member == lowest ? result : operand, first, count, mix(collective->key + round, member));
+        make_operand(arithmetic, member == lowest ? result : operand, first, count,
+                     mix(collective->key + round, member));
         if (member > lowest) fold(arithmetic, result, operand, count);
     }
     if (end > lowest) set_bytes(collective->in, 0, result, count * arithmetic->bytes, false);
@@ -42,12 +43,23 @@ static void call(Collective *collective, MPI_Request *request) {
 #define CALL(Name, name, counts, ...) \
     IN_FORM(collective->form, request, Name, name, out, in, counts, type, op, ##__VA_ARGS__, team->comm)
     switch (collective->kind) {
-    case REDUCE: CALL(Reduce, reduce, count, root_argument(collective)); break;
-    case ALLREDUCE: CALL(Allreduce, allreduce, count); break;
-    case SCATTER_BLOCK: CALL(Reduce_scatter_block, reduce_scatter_block, *shares); break;
-    case SCATTER: CALL(Reduce_scatter, reduce_scatter, shares); break;
-    case SCAN: CALL(Scan, scan, count); break;
-    case EXSCAN: CALL(Exscan, exscan, count);
+    case REDUCE:
+        CALL(Reduce, reduce, count, root_argument(collective));
+        break;
+    case ALLREDUCE:
+        CALL(Allreduce, allreduce, count);
+        break;
+    case SCATTER_BLOCK:
+        CALL(Reduce_scatter_block, reduce_scatter_block, *shares);
+        break;
+    case SCATTER:
+        CALL(Reduce_scatter, reduce_scatter, shares);
+        break;
+    case SCAN:
+        CALL(Scan, scan, count);
+        break;
+    case EXSCAN:
+        CALL(Exscan, exscan, count);
     }
 }
 
@@ -55,7 +67,8 @@ static Data *new_operand(const Arithmetic *arithmetic, long count, int spread) {
     Shape shape = contiguous_shape(unsigned_unit(arithmetic->bytes), 1);
     MPI_Type_free(&shape.type);
     shape.type = arithmetic->type, shape.extent *= spread;
-    if (spread > 1) MPI_Type_create_resized(arithmetic->type, 0, shape.extent, &shape.type), MPI_Type_commit(&shape.type);
+    if (spread > 1)
+        MPI_Type_create_resized(arithmetic->type, 0, shape.extent, &shape.type), MPI_Type_commit(&shape.type);
     return new_data_of(shape, count, count * arithmetic->bytes);
 }
 
@@ -68,7 +81,8 @@ static void deal(Collective *collective, Dice *dice, int first, int end, long co
 }
 
 void plan_reduction(Collective *collective, Dice *dice) {
-    static const char *const names[] = {"reduce", "allreduce", "reduce_scatter_block", "reduce_scatter", "scan", "exscan"};
+    static const char *const names[] = {"reduce",         "allreduce", "reduce_scatter_block",
+                                        "reduce_scatter", "scan",      "exscan"};
     const Team *team = collective->team;
     int kind = collective->kind = below(dice, team->split ? SCAN : KINDS);
     Arithmetic *arithmetic = &collective->arithmetic;

@@ -100,7 +100,8 @@ static Shape as_subarray(Dice *dice, const Shape *inner, long count, long length
     else
         MPI_Type_create_subarray(2, (int[]){width, top + rows}, (int[]){length, rows}, (int[]){left, top},
                                  MPI_ORDER_FORTRAN, inner->type, &shape.type);
-    for (long row = top; row < top + rows; row++) append_shape(&shape, inner, (row * width + left) * inner->extent, length);
+    for (long row = top; row < top + rows; row++)
+        append_shape(&shape, inner, (row * width + left) * inner->extent, length);
     return shape;
 }
 

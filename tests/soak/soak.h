@@ -183,8 +183,8 @@ void fold(const Arithmetic *arithmetic, void *left, const void *right, long coun
 /* The chapters, a file or a few for each. */
 
 typedef void Chapter(Team *team, Dice *dice);
-Chapter messages, exchanges, races, cancelled_sends, flood, partitions, collectives, neighbors, communicators,
-    windows, files, objects, sessions, spawning, threads;
+Chapter messages, exchanges, races, cancelled_sends, flood, partitions, collectives, neighbors, communicators, windows,
+    files, objects, sessions, spawning, threads;
 
 /* What a spawned process does in place of the steps. */
 void serve_parents(MPI_Comm parents, uint64_t seed);

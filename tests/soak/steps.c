@@ -62,7 +62,8 @@ void take_steps(Team *team, Dice *dice, long count) {
 }
 
 Team team_of(MPI_Comm comm, const Team *parent, bool is_second) {
-    Team team = {comm, .depth = parent->depth + 1, .is_in_thread = parent->is_in_thread, .is_spawned = parent->is_spawned};
+    Team team = {comm, .depth = parent->depth + 1, .is_in_thread = parent->is_in_thread,
+                 .is_spawned = parent->is_spawned};
     int is_inter, remote;
     watch_communicator(comm);
     MPI_Comm_rank(comm, &team.me), MPI_Comm_size(comm, &team.size), MPI_Comm_test_inter(comm, &is_inter);

@@ -56,8 +56,8 @@ static void open_window(Window *window, Dice *dice) {
         MPI_Get_address(window->memory, &window->addresses[team->me]);
         MPI_Allgather(MPI_IN_PLACE, 0, MPI_AINT, window->addresses, 1, MPI_AINT, team->comm);
     } else {
-        (window->flavour == SHARED ? MPI_Win_allocate_shared : MPI_Win_allocate)(bytes, scale, MPI_INFO_NULL, team->comm,
-                                                                                 &window->memory, &window->handle);
+        (window->flavour == SHARED ? MPI_Win_allocate_shared : MPI_Win_allocate)(
+            bytes, scale, MPI_INFO_NULL, team->comm, &window->memory, &window->handle);
     }
     watch_window(window->handle);
     note("flavour %d, words of %d", window->flavour, scale);
@@ -74,7 +74,8 @@ static void close_window(Window *window) {
 /* Copies between a stretch of the model and its packed form. */
 static void copy_model(Window *window, const Stretch *stretch, char *packed, bool into_model) {
     char *base = window->models[stretch->target] + stretch->offset;
-    for (const Run *run = stretch->shape.runs; run < stretch->shape.runs + stretch->shape.run_count; packed += run++->bytes)
+    for (const Run *run = stretch->shape.runs; run < stretch->shape.runs + stretch->shape.run_count;
+         packed += run++->bytes)
         memcpy(into_model ? base + run->offset : packed, into_model ? packed : base + run->offset, run->bytes);
 }
 
@@ -100,9 +101,11 @@ static void issue(Window *window, const Stretch *stretch, Kind kind, const char 
     bool has_request = window->epoch >= LOCK_ALL && !is_plain && one_in(&own, 3);
     MPI_Request *request = &window->requests[window->request_count];
     window->request_count += has_request;
-    if (is_locked) MPI_Win_lock(kind == INCREMENT || one_in(&own, 3) ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, target, 0, handle);
+    if (is_locked)
+        MPI_Win_lock(kind == INCREMENT || one_in(&own, 3) ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, target, 0, handle);
 #define THERE target, place, 1, stretch->shape.type
-#define EITHER(Name, name, ...) (has_request ? MPI_R##name(__VA_ARGS__, handle, request) : MPI_##Name(__VA_ARGS__, handle))
+#define EITHER(Name, name, ...) \
+    (has_request ? MPI_R##name(__VA_ARGS__, handle, request) : MPI_##Name(__VA_ARGS__, handle))
     if (kind == PUT) EITHER(Put, put, BUFFER(out), THERE);
     if (kind == GET) EITHER(Get, get, BUFFER(in), THERE);
     if (kind == ACCUMULATE || kind == REPLACE) EITHER(Accumulate, accumulate, BUFFER(out), THERE, op);
@@ -134,7 +137,8 @@ static void use_stretch(Window *window, Dice *dice, long *used) {
     stretch.units = kind >= FETCH_AND_OP ? 1 : pick_bytes(dice, room) / word;
     /* Libraries differ on a type's bounds, and so may roll differently for it. */
     Dice shaping = {roll(dice) + 1};
-    stretch.shape = kind >= FETCH_AND_OP ? contiguous_shape(window->unit, 1) : pick_shape(&shaping, window->unit, stretch.units);
+    stretch.shape =
+        kind >= FETCH_AND_OP ? contiguous_shape(window->unit, 1) : pick_shape(&shaping, window->unit, stretch.units);
     stretch.arithmetic = pick_integer_arithmetic(dice, word);
     stretch.offset = MAX(used[stretch.target] - stretch.shape.low, 0);
     if (stretch.offset + stretch.shape.high > window->bytes[stretch.target]) return free_shape(&stretch.shape);
@@ -150,7 +154,8 @@ static void use_stretch(Window *window, Dice *dice, long *used) {
         copy_model(window, &stretch, value, false);
         if (origin == window->team->me) dawdle(), issue(window, &stretch, kind, operand, value);
         bool overwrites = kind == PUT || kind == REPLACE || (kind == COMPARE_AND_SWAP && *operand & 1);
-        if (!overwrites && kind != GET && kind != COMPARE_AND_SWAP) fold(&stretch.arithmetic, value, operand, stretch.units);
+        if (!overwrites && kind != GET && kind != COMPARE_AND_SWAP)
+            fold(&stretch.arithmetic, value, operand, stretch.units);
         copy_model(window, &stretch, overwrites ? operand : value, true);
     }
     free(operand), free(value), free_shape(&stretch.shape);
@@ -172,7 +177,8 @@ static void run_epoch(Window *window, Dice *dice) {
     if (epoch == FENCE) MPI_Win_fence(MPI_MODE_NOSUCCEED, handle);
     if (epoch == POST) MPI_Win_complete(handle);
     if (epoch == POST && one_in(&own, 2)) MPI_Win_wait(handle);
-    else for (int is_over = epoch != POST; !is_over;) MPI_Win_test(handle, &is_over);
+    else
+        for (int is_over = epoch != POST; !is_over;) MPI_Win_test(handle, &is_over);
     if (epoch == LOCK_ALL) MPI_Win_unlock_all(handle);
     while (window->buffer_count) check_and_free(window->buffers[--window->buffer_count]);
     if (epoch >= LOCK_ALL) MPI_Barrier(window->team->comm);
@@ -190,7 +196,8 @@ void windows(Team *team, Dice *dice) {
         run_epoch(&window, dice);
         if (window.epoch >= LOCK_ALL) MPI_Win_lock(MPI_LOCK_SHARED, me, 0, window.handle);
         for (long at = 0; at < window.bytes[me]; at++)
-            if (window.memory[at] != window.models[me][at]) fail("byte %ld of %ld in the window is wrong", at, window.bytes[me]);
+            if (window.memory[at] != window.models[me][at])
+                fail("byte %ld of %ld in the window is wrong", at, window.bytes[me]);
         if (window.epoch >= LOCK_ALL) MPI_Win_unlock(me, window.handle);
     }
     close_window(&window);

@@ -48,7 +48,8 @@ static void communicators(void) {
     CHECK_NO_MEMORY(MPI_Group_translate_ranks(world, MANY, nothing, world, nothing));
     CHECK_NO_MEMORY(MPI_Dims_create(1, MANY, nothing));
     CHECK_NO_MEMORY(MPI_Graph_create(WORLD, 1, (int[]){MANY}, nothing, 0, &comm));
-    CHECK_NO_MEMORY(MPI_Dist_graph_create(WORLD, 1, nothing, (int[]){MANY}, nothing, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &comm));
+    CHECK_NO_MEMORY(
+        MPI_Dist_graph_create(WORLD, 1, nothing, (int[]){MANY}, nothing, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &comm));
     MPI_Group_free(&world);
 }
 

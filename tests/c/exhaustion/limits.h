@@ -34,7 +34,8 @@ static inline void *zeros(size_t bytes) {
         char text_[MPI_MAX_ERROR_STRING]; \
         int refusal_ = (call), length_, seen_; \
         MPI_Error_string(refusal_, text_, &length_), MPI_Error_class(refusal_, &seen_); \
-        if (seen_ != (class) || !strstr(text_, cure)) FAIL("%s gave \"%s\", not %s with \"%s\"", #call, text_, #class, cure); \
+        if (seen_ != (class) || !strstr(text_, cure)) \
+            FAIL("%s gave \"%s\", not %s with \"%s\"", #call, text_, #class, cure); \
     } while (0)
 
 #define CHECK_NO_MEMORY(call) CHECK_REFUSAL(call, MPI_ERR_NO_MEM, "ulimit -v")

@@ -11,7 +11,8 @@ int main(void) {
     start();
     MPI_Barrier(WORLD);
     leave_memory(160 * MIB);
-    for (int index = 0; rank == 1 && index < MESSAGES; index++) MPI_Isend(message, BYTES, MPI_CHAR, 0, 0, WORLD, &requests[index]);
+    for (int index = 0; rank == 1 && index < MESSAGES; index++)
+        MPI_Isend(message, BYTES, MPI_CHAR, 0, 0, WORLD, &requests[index]);
     MPI_Barrier(WORLD);
     for (int index = 0; index < MESSAGES; index++) {
         if (rank == 0) MPI_Recv(message, BYTES, MPI_CHAR, 1, 0, WORLD, MPI_STATUS_IGNORE);

@@ -30,7 +30,8 @@ static void with_nothing_left(void) {
     for (size_t bytes = MIB; bytes >= sizeof block; bytes /= 2)
         while ((block = malloc(bytes))) *block = taken, taken = block;
     CHECK_CLASS(MPI_Send(NULL, 0, MPI_INT, size, 0, WORLD), MPI_ERR_RANK);
-    while ((code = MPI_Add_error_class(&class)) == MPI_SUCCESS) {}
+    while ((code = MPI_Add_error_class(&class)) == MPI_SUCCESS) {
+    }
     CHECK_NO_MEMORY(code);
     check_still_works();
     while ((block = taken)) taken = *block, free(block);
