@@ -191,7 +191,8 @@ pub fn load_plugin(path: &str) -> Result<()> {
     // SAFETY: the user named the library as one to run, and the header says what it must export.
     unsafe {
         let library = libloading::Library::new(located).map_err(|cause| error!(Arg, "{cause}"))?;
-        let table = Box::leak(Box::new(library)).get::<*const PluginAlgorithm>(TABLE.as_bytes());
+        let library = std::mem::ManuallyDrop::new(library);
+        let table = library.get::<*const PluginAlgorithm>(TABLE.as_bytes());
         let table = *table.map_err(|_| error!(Arg, "{path} does not export the array {TABLE}; see mpix_coll.h"))?;
         let mut entries = (0..).map(|index| &*table.add(index)).take_while(|it| it.version != 0 || !it.name.is_null());
         entries.try_for_each(|entry| register_plugin(entry)).map_err(|cause| cause.within(path))

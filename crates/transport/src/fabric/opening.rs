@@ -55,6 +55,8 @@ unsafe fn choose(offers: *mut Info, interfaces: Option<&str>) -> Result<*mut Inf
 
 /// Sets a variable that the user has not. Unlike `setenv`, it frees no list that another thread may be reading.
 fn suggest(name: &str, value: usize) {
+    /// Those made here, so that a leak checker does not miss one that has been replaced.
+    static LISTS: std::sync::Mutex<Vec<usize>> = std::sync::Mutex::new(Vec::new());
     unsafe extern "C" {
         static mut environ: *const *const c_char;
     }
@@ -66,6 +68,7 @@ fn suggest(name: &str, value: usize) {
         let list = environ;
         let entries = (0..).map_while(|index| list.as_ref().map(|_| *list.add(index)).filter(|entry| !entry.is_null()));
         environ = Vec::from_iter(entries.chain([entry.into_raw().cast_const(), null()])).leak().as_ptr();
+        LISTS.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(environ.addr());
     }
 }
 
@@ -89,7 +92,7 @@ impl Provider {
         // SAFETY: the library is never unloaded, and its functions have these types. Every object is used as its manual
         // page says, and only after the call that opened it has succeeded.
         unsafe {
-            let library: &Library = Box::leak(Box::new(Library::new("libfabric.so.1").map_err(unusable)?));
+            let library = std::mem::ManuallyDrop::new(Library::new("libfabric.so.1").map_err(unusable)?);
             let describe = *library.get::<api::Describe>(b"fi_strerror").map_err(unusable)?;
             let free = *library.get::<api::FreeInfo>(b"fi_freeinfo").map_err(unusable)?;
             let check = |action, code| if code == 0 { Ok(()) } else { Err(failure(describe, action, code)) };
