@@ -1,27 +1,31 @@
 // memcheck: never
 // ranks: 4
 // settings: TUTTI_TRANSPORTS=tcp
-/* With no descriptor left, calls that need one say so, and connections raise the soft limit. */
+/* Connections raise the soft limit on descriptors. At the hard one, calls that need a descriptor say so. */
 #include "limits.h"
+
+enum { HARD_LIMIT = 100 };
 
 int main(void) {
     MPI_File file;
     char port[MPI_MAX_PORT_NAME];
-    int out[4] = {0}, in[4];
+    int in, taken[HARD_LIMIT], count = 0;
     start(), return_errors();
     int lowest_free = dup(0);
     close(lowest_free);
+    set_limit(RLIMIT_NOFILE, lowest_free);
+    for (int step = 1; step < size; step++)
+        MPI_Sendrecv(&rank, 1, MPI_INT, (rank + step) % size, 0, &in, 1, MPI_INT, (rank + size - step) % size, 0, WORLD,
+                     MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
 
-    /* The others keep still meanwhile, or their connections would raise the limit too soon. */
-    if (rank == 0) {
-        set_limit(RLIMIT_NOFILE, 3);
-        CHECK_REFUSAL(MPI_File_open(MPI_COMM_SELF, "file", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file),
-                      MPI_ERR_IO, "ulimit -n");
-        CHECK_REFUSAL(MPI_Open_port(MPI_INFO_NULL, port), MPI_ERR_OTHER, "ulimit -n");
-        set_limit(RLIMIT_NOFILE, lowest_free);
-    }
-    MPI_Bcast(out, 1, MPI_INT, 0, WORLD);
-    MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, WORLD);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){HARD_LIMIT, HARD_LIMIT}) == 0);
+    while ((taken[count] = dup(0)) >= 0) count++;
+    CHECK_REFUSAL(MPI_File_open(MPI_COMM_SELF, "file", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file),
+                  MPI_ERR_IO, "ulimit -n");
+    /* A rank that already listens needs no more for a port. */
+    if (!getenv("TUTTI_TRANSPORTS")) CHECK_REFUSAL(MPI_Open_port(MPI_INFO_NULL, port), MPI_ERR_OTHER, "ulimit -n");
+    while (count--) close(taken[count]);
     check_still_works();
     return finish();
 }
