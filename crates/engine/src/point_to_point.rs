@@ -6,7 +6,7 @@ use crate::protocol::{Message, Protocol, take_whole, whole_status};
 use crate::{Engine, Envelope, Mode, Outcome, Pattern, Process, Request, Status};
 use tutti_base::Result;
 use tutti_datatype::Buffer;
-use tutti_transport::{Frame, Line};
+use tutti_transport::Frame;
 
 /// Copying more than this takes so long that the peer would have its line back before the answer is written.
 pub(crate) const QUICK_ANSWER: usize = 1 << 10;
@@ -76,7 +76,10 @@ impl Engine {
                     buffer.len(),
                     #[inline(always)]
                     |frame| {
-                        answer.into_iter().flatten().for_each(Line::prefetch_to_write);
+                        if let Some([header, payload]) = answer {
+                            header.prefetch_to_write();
+                            payload.prefetch_to_write();
+                        }
                         take_whole(frame, pattern.into(), buffer)
                     },
                 );

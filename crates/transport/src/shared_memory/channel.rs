@@ -284,7 +284,9 @@ impl Writer {
     ) -> bool {
         let pallet = self.pallets.and_then(|pallets| Some((pallets, pallets.take(length)?)));
         let Some(place) = self.reserve(if pallet.is_some() { 0 } else { whole_lines(length) }) else {
-            pallet.inspect(|&(pallets, pallet)| pallets.keep(pallet));
+            if let Some((pallets, pallet)) = pallet {
+                pallets.keep(pallet);
+            }
             return false;
         };
         let held = pallet.and_then(|(pallets, pallet)| pallets.address(pallet));
@@ -350,7 +352,9 @@ impl Reader {
         let header = Header { kind: stamp as u8 >> 2, words };
         let from = (stamp >> 32) as usize;
         let result = look(Frame { header, from, details: rest.cast(), payload, length, lent: PhantomData })?;
-        pallet.inspect(|&(pallets, pallet)| pallets.keep(pallet));
+        if let Some((pallets, pallet)) = pallet {
+            pallets.keep(pallet);
+        }
         self.position = Position::new(self.position.cells.wrapping_add(1), bytes);
         let owed = self.position.since(self.credited);
         if (owed.cells >= CREDIT_BATCH.cells || owed.bytes >= CREDIT_BATCH.bytes) && self.return_credit() {
