@@ -2,10 +2,11 @@
 //!
 //! A request is a few instructions that do nothing on a real processor.
 
+use crate::lock;
 use std::io::Write;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once};
 
 const MEMCHECK: usize = 0x4d43_0000;
 const MAKE_UNADDRESSABLE: usize = MEMCHECK;
@@ -43,7 +44,7 @@ fn request_for(code: usize, range: &Range<usize>) {
 }
 
 fn shared() -> MutexGuard<'static, Vec<Range<usize>>> {
-    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&SHARED)
 }
 
 /// Whether memcheck runs this process. Valgrind's other tools do not count.

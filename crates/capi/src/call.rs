@@ -129,12 +129,12 @@ impl Call {
         self.blame_handle(T::KIND, object.handle(self.flavor));
     }
 
-    /// As [`Call::blame`], for the communicator or window that has `context`, unless it was freed.
+    /// As [`Call::blame`], for the communicator, window or file that has `context`, unless it was freed.
     #[inline(always)]
     pub fn blame_context(&self, context: tutti_engine::Context) {
-        crate::objects::comm_with_context(context.point_to_point()).inspect(|comm| self.blame(comm));
-        crate::objects::Window::table().iter().find(|win| win.context() == context).inspect(|win| self.blame(win));
-        crate::objects::file_with_context(context).inspect(|file| self.blame(file));
+        if let Some(culprit) = Culprit::with_context(context, self.flavor) {
+            self.culprit.set(culprit);
+        }
     }
 
     /// As [`Call::blame`], for a handle that may be invalid.

@@ -1,7 +1,6 @@
 //! What Tutti keeps for each CUDA context whose memory it has been given.
 
 use crate::driver::{Driver, Handle};
-use crate::lock;
 use crate::memory::{Allocation, Imports, Pool};
 use crate::ptx::Kernel;
 use crate::table::Tables;
@@ -9,7 +8,7 @@ use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::CString;
 use std::sync::Mutex;
-use tutti_base::Result;
+use tutti_base::{Result, lock};
 
 /// Each kind of work has a stream, since each has an engine of its own on the device.
 #[derive(Clone, Copy)]

@@ -22,9 +22,3 @@ pub use ptx::Formula;
 pub use relay::Relay;
 pub use view::View;
 pub use work::Work;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -54,7 +54,10 @@ pub fn driver() -> Option<&'static Driver> {
 fn look_for_driver() -> Option<&'static Option<Driver>> {
     static LOADS_SEARCHED: AtomicU64 = AtomicU64::new(0);
     let mut loads = 0;
-    for_libraries(|library| (loads = library.dlpi_adds, false).1);
+    for_libraries(|library| {
+        loads = library.dlpi_adds;
+        false
+    });
     if loads == LOADS_SEARCHED.load(Acquire) {
         return None;
     }
@@ -84,8 +87,11 @@ fn for_libraries<F: FnMut(&dl_phdr_info) -> bool>(mut visit: F) {
 /// The word that turns from zero when one more library is loaded. Its own library then stays loaded for good.
 fn successor_of_last_library() -> Option<&'static AtomicUsize> {
     let mut name = CString::default();
-    // SAFETY: every library has a name, which lasts while it is visited.
-    for_libraries(|library| (name = unsafe { CStr::from_ptr(library.dlpi_name) }.to_owned(), true).1);
+    for_libraries(|library| {
+        // SAFETY: every library has a name, which lasts while it is visited.
+        name = unsafe { CStr::from_ptr(library.dlpi_name) }.to_owned();
+        true
+    });
     let mut map = std::ptr::null::<LinkMap>();
     // SAFETY: no code of the library runs, and the handle is never closed, so its map lasts.
     unsafe {

@@ -3,11 +3,11 @@
 use crate::gpu::{Direction, Gpu};
 use crate::memory::Block;
 use crate::view::Located;
-use crate::{View, Work, lock};
+use crate::{View, Work};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Mutex;
-use tutti_base::Result;
+use tutti_base::{Result, lock};
 use tutti_datatype::device::Place;
 use tutti_datatype::{Buffer, copy_bytes};
 

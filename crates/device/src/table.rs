@@ -13,11 +13,11 @@
 use crate::driver::Address;
 use crate::gpu::Gpu;
 use crate::memory::Block;
-use crate::{lock, relay};
+use crate::relay;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, Weak};
-use tutti_base::Result;
+use tutti_base::{Result, lock};
 use tutti_datatype::Layout;
 use tutti_datatype::layout::{Form, Node, Placed, Shape};
 

@@ -29,7 +29,10 @@ fn decode(text: &str) -> Vec<usize> {
 /// Whether `masks` have fewer than `ranks` cores between them. It reads no more of them than it must.
 fn are_short(mut masks: impl Iterator<Item = String>, ranks: usize) -> bool {
     let mut cores = BTreeSet::new();
-    !masks.any(|mask| (cores.extend(decode(&mask)), cores.len() >= ranks).1)
+    !masks.any(|mask| {
+        cores.extend(decode(&mask));
+        cores.len() >= ranks
+    })
 }
 
 /// Stores this rank's mask, if it will be needed. `ranks` are the machine's.

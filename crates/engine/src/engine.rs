@@ -4,10 +4,10 @@ use crate::joining::{self, Joined};
 use crate::lane::{Guard, Lane, State};
 use crate::waiting::{Rivalry, patience};
 use crate::{Context, Process, Worker};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
-use tutti_base::{Error, Result, settings};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, OnceLock};
+use tutti_base::{Error, Result, lock, settings};
 use tutti_bootstrap::{Client, NodeMap};
 use tutti_transport::{Network, Node, spawn_quietly};
 
@@ -37,7 +37,7 @@ impl Engine {
     /// Rank 0's first `threaded` decides whether the job's communicators spread over several lanes.
     pub fn start(threaded: bool) -> Result<&'static Self> {
         static STARTING: Mutex<()> = Mutex::new(());
-        let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = lock(&STARTING);
         if let Some(engine) = ENGINE.get() {
             engine.node.set_closed(false);
             return engine.client.reopen().and_then(|()| engine.start_profile()).map(|()| engine);
@@ -104,15 +104,7 @@ impl Engine {
 
     /// Serves the others until all have come this far. Closing a socket sooner could destroy what is on its way.
     fn outlast_job(&self) -> Result<()> {
-        let passed = OnceLock::new();
-        std::thread::scope(|scope| {
-            let waiter = std::thread::Builder::new().spawn_scoped(scope, || {
-                passed.get_or_init(|| self.client.barrier());
-                self.wake_threads();
-            });
-            waiter.map_err(|cause| tutti_base::system_error("start a thread", cause))?;
-            self.wait_until(0, || passed.get().cloned())
-        })?;
+        self.while_progressing(|| self.client.barrier())?;
         self.settle_debts(|peer| peer.index() >= self.job_size());
         Ok(())
     }
@@ -154,7 +146,11 @@ impl Engine {
     #[inline(always)]
     pub fn test_and_set(&self, context: Context, flag: &AtomicBool) -> bool {
         let _lane = self.enter(context.lane());
-        flag.load(Acquire) || (flag.store(true, Relaxed), false).1
+        let was_set = flag.load(Acquire);
+        if !was_set {
+            flag.store(true, Relaxed);
+        }
+        was_set
     }
 
     #[inline(always)]
@@ -188,6 +184,13 @@ impl Engine {
         self.world_context
     }
 
+    /// A context on the lane of `parent` that no other call, in any process, gives.
+    pub(crate) fn private_context(&self, parent: Context) -> Context {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let me = self.me().identity();
+        parent.private(me.job ^ u64::from(me.rank), MADE.fetch_add(1, Relaxed))
+    }
+
     /// This process.
     #[inline]
     pub fn me(&self) -> Process {
@@ -198,11 +201,6 @@ impl Engine {
     #[inline]
     pub fn job_size(&self) -> usize {
         self.client.size()
-    }
-
-    /// `MPI_APPNUM`.
-    pub fn app_number(&self) -> Option<usize> {
-        self.client.app_number()
     }
 
     /// The machine of a process, counted from 0. Those of other jobs count as on this one.

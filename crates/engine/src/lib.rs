@@ -15,6 +15,7 @@ mod objects;
 mod observation;
 mod partitioned;
 mod point_to_point;
+mod polling;
 mod progress;
 mod protocol;
 mod request;
@@ -29,6 +30,7 @@ pub use message::{Envelope, Mode, Pattern, Status};
 pub use objects::{Content, LONGEST_HEADER, ObjectSink, ObjectSource};
 pub use observation::{Event, Measure, Occurrence};
 pub use partitioned::{PartitionedReceive, PartitionedSend, Partitions};
+pub use polling::{poll_once, until};
 pub use protocol::Message;
 pub use request::{Outcome, Request};
 pub use tutti_transport::{

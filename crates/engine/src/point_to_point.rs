@@ -33,12 +33,6 @@ impl Engine {
         request
     }
 
-    /// Sends `buffer`.
-    #[inline(always)]
-    pub fn send(&self, mode: Mode, buffer: &Buffer, to: Process, envelope: Envelope) -> Result<()> {
-        self.finish_send(self.start_send(mode, buffer, to, envelope)?)
-    }
-
     /// Waits for a send, at no cost if it left at once.
     #[inline(always)]
     pub fn finish_send(&self, request: Request) -> Result<()> {

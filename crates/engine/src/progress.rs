@@ -1,9 +1,8 @@
 //! One round of progress: frames in, frames out, and the futures.
 
 use crate::lane::{Slots, State, Task};
-use crate::{Context, Engine};
+use crate::{Context, Engine, poll_once};
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Poll, Waker};
 
 /// A waiter takes over another thread's lane when no one has polled it during this many of its own polls.
 const NEGLECT: u32 = 1024;
@@ -66,12 +65,10 @@ impl Engine {
     #[inline(never)]
     fn poll_tasks(&self, lane: usize, mut tasks: Vec<Task>) -> bool {
         let before = tasks.len();
-        tasks.retain_mut(|task| match task.future.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => {
-                self.enter(lane).protocol.conclude(task.slot, result);
-                false
-            }
-            Poll::Pending => true,
+        tasks.retain_mut(|task| {
+            let Some(result) = poll_once(task.future.as_mut()) else { return true };
+            self.enter(lane).protocol.conclude(task.slot, result);
+            false
         });
         let finished = tasks.len() < before;
         let mut state = self.enter(lane);

@@ -2,8 +2,7 @@
 
 use crate::lane::{ASSURED_SLOTS, Kind, Task};
 use crate::matching::Key;
-use crate::{Context, Engine, Status};
-use std::task::{Poll, Waker};
+use crate::{Context, Engine, Status, poll_once, until};
 use tutti_base::{Error, Result, error};
 use tutti_datatype::Buffer;
 
@@ -147,7 +146,7 @@ impl Engine {
     /// The request's result, for a future that the engine polls.
     #[inline]
     pub fn completion(&self, request: Request) -> impl Future<Output = Result<Status>> + Send + Unpin {
-        std::future::poll_fn(move |_| self.take(request).map_or(Poll::Pending, |outcome| Poll::Ready(outcome.result())))
+        until(move || self.take(request).map(Outcome::result))
     }
 
     /// Lets the operation finish unobserved.
@@ -224,9 +223,9 @@ impl Engine {
     /// Resolves a promise with the result of `future`.
     pub(crate) fn keep_promise(&self, request: Request, future: impl Future<Output = Result<Status>> + Send + 'static) {
         let mut task = Task { slot: request.slot(), future: Box::pin(future) };
-        match task.future.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => self.resolve_promise(request, result),
-            Poll::Pending => self.enter(request.lane()).protocol.slots.tasks.push(task),
+        match poll_once(task.future.as_mut()) {
+            Some(result) => self.resolve_promise(request, result),
+            None => self.enter(request.lane()).protocol.slots.tasks.push(task),
         }
         self.wake_threads();
     }
@@ -235,11 +234,6 @@ impl Engine {
     #[inline(always)]
     pub fn block_on<T>(&self, context: Context, future: impl Future<Output = T>) -> T {
         let mut future = std::pin::pin!(future);
-        self.wait_within(context.lane(), Some(context), || {
-            match future.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
-                Poll::Ready(value) => Some(value),
-                Poll::Pending => None,
-            }
-        })
+        self.wait_within(context.lane(), Some(context), || poll_once(future.as_mut()))
     }
 }

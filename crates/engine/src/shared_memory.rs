@@ -77,24 +77,10 @@ impl Engine {
         self.node().wake(self.node().own());
     }
 
-    /// Whether [`Engine::read_remote`] and [`Engine::write_remote`] work on `process`. Ask only after a message
+    /// Whether [`Engine::gather_remote`] and [`Engine::scatter_remote`] work on `process`. Ask only after a message
     /// from it. Another process may get another answer.
     pub fn can_copy_remotely(&self, process: Process) -> bool {
         self.neighbour(process).is_ok_and(Neighbour::allows_single_copy)
-    }
-
-    /// Copies the private memory of `process`, from `address` on, into the `local` ranges.
-    ///
-    /// # Safety
-    /// The local ranges may be written.
-    pub unsafe fn read_remote(
-        &self,
-        process: Process,
-        address: usize,
-        local: impl IntoIterator<Item = (*mut u8, usize)>,
-    ) -> Result<()> {
-        // SAFETY: as the caller promises.
-        unsafe { self.neighbour(process)?.read(address, local) }
     }
 
     /// Copies `ranges` of the private memory of `process`, each an address and a length, one after another to `to`.
@@ -123,19 +109,5 @@ impl Engine {
     ) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.neighbour(process)?.scatter(ranges, from) }
-    }
-
-    /// Copies the `local` ranges into the private memory of `process`, from `address` on.
-    ///
-    /// # Safety
-    /// The local ranges may be read, and `process` has offered its range to be written.
-    pub unsafe fn write_remote(
-        &self,
-        process: Process,
-        address: usize,
-        local: impl IntoIterator<Item = (*mut u8, usize)>,
-    ) -> Result<()> {
-        // SAFETY: as the caller promises.
-        unsafe { self.neighbour(process)?.write(address, local) }
     }
 }

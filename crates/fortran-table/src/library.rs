@@ -13,8 +13,7 @@ const BY_HAND: [&str; 4] = ["MPI_Comm_spawn", "MPI_Comm_spawn_multiple", "MPI_Gr
 pub fn library() -> String {
     let mut text = String::from("pub mod constants {\n");
     for constant in constants() {
-        // A variable of the C library holds the standard ABI's value.
-        if let Some(value) = constant.number(Flavor::Mpich).or(constant.number(Flavor::Standard)) {
+        if let Some(value) = constant.held_number(Flavor::Mpich) {
             text += &format!("pub const {}: crate::Word = {value};\n", constant.name);
         }
     }

@@ -19,9 +19,4 @@ pub use mode::{OpenMode, Permission};
 pub use representation::{Converter, Representation};
 pub use view::View;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A panic leaves nothing here half changed, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use tutti_base::lock;

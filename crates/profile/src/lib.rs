@@ -18,8 +18,4 @@ pub use counting::{chose, moved, received, sent};
 pub use reporter::{finish, is_on, prepare, start};
 pub use waiting::Stopwatch;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use tutti_base::lock;

@@ -20,9 +20,5 @@ pub use epoch::Assertions;
 pub use shared::LockKind;
 pub use window::{Flavor, Memory, Window};
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks a mutex whose data no panic can leave half changed.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+// In this crate, `lock` is a window's.
+use tutti_base::lock as locked;

@@ -23,6 +23,11 @@ impl Constant {
         let text = self.text(flavor)?;
         text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i64::from_str_radix(digits, 16)).ok()
     }
+
+    /// As [`Constant::number`], but for a symbol of the library, the value that it holds: the standard ABI's.
+    pub fn held_number(&self, flavor: Flavor) -> Option<i64> {
+        self.number(flavor).or(self.number(Flavor::Standard))
+    }
 }
 
 /// Every constant of either ABI.

@@ -28,7 +28,7 @@ pub enum Flavor {
     Standard,
 }
 
-/// The C names of the functions that have no body yet, in alphabetical order.
+/// The C names of the functions that have no body, in alphabetical order.
 pub fn missing() -> impl Iterator<Item = &'static str> {
     rows(include_str!("../generated/missing.txt"))
 }

@@ -188,7 +188,10 @@ impl Inbound {
     #[inline(never)]
     fn poll_fabric(&mut self, recipient: &mut impl Recipient) -> bool {
         let mut last = None;
-        let deliver = |frame: Frame<'_>| (last = Some(frame.from), recipient.deliver(frame)).1;
+        let deliver = |frame: Frame<'_>| {
+            last = Some(frame.from);
+            recipient.deliver(frame)
+        };
         let happened = self.fabric.as_mut().is_some_and(|reader| reader.poll(deliver));
         last.inspect(|&peer| self.set_source(peer, NO_CHANNEL));
         happened

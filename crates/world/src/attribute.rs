@@ -4,8 +4,8 @@
 //! shown (a handle, in C), and `Value` is what they store. No callback runs under a lock, so one may use the same
 //! object again.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tutti_base::Result;
+use std::sync::{Arc, Mutex, MutexGuard};
+use tutti_base::{Result, lock};
 
 type CopyCallback<Object, Value> = dyn Fn(&Object, &Value) -> Result<Option<Value>> + Send + Sync;
 type DeleteCallback<Object, Value> = dyn Fn(&Object, &Value) -> Result<()> + Send + Sync;
@@ -72,7 +72,7 @@ impl<Object, Value> Attributes<Object, Value> {
     }
 
     fn list(&self) -> MutexGuard<'_, List<Object, Value>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

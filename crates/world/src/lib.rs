@@ -6,6 +6,7 @@ mod dynamic;
 mod group;
 mod hardware;
 mod info;
+mod memory_kinds;
 mod point_to_point;
 mod session;
 mod topology;

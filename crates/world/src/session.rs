@@ -1,9 +1,10 @@
 //! Sessions, which start the engine, and the process sets from which their first groups come.
 
+use crate::memory_kinds::{MEMORY_KINDS_KEY, granted_memory_kinds};
 use crate::{Communicator, Group, Info, SendBuffer};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-use tutti_base::{Result, ensure, error};
+use std::sync::{Arc, Mutex};
+use tutti_base::{Result, ensure, error, lock};
 use tutti_engine::{Engine, Members, Process};
 
 /// How a program's threads may call MPI, from the least to the most freely.
@@ -77,24 +78,6 @@ impl ProcessSet {
     }
 }
 
-/// The info key that lists the kinds of memory that buffers may be in.
-pub(crate) const MEMORY_KINDS_KEY: &str = "mpi_memory_alloc_kinds";
-const MEMORY_KINDS: [&str; 3] = ["mpi", "system", "cuda"];
-const MPI_MEMORY_RESTRICTORS: [&str; 3] = ["alloc_mem", "win_allocate", "win_allocate_shared"];
-const CUDA_MEMORY_RESTRICTORS: [&str; 3] = ["device", "host", "managed"];
-
-/// Whether `kind`, such as `mpi:alloc_mem`, is memory that Tutti can communicate from.
-pub(crate) fn supports_memory_kind(kind: &str) -> bool {
-    let mut parts = kind.split(':');
-    let restrictors: &[&str] = match parts.next() {
-        Some("mpi") => &MPI_MEMORY_RESTRICTORS,
-        Some("system") => &[],
-        Some("cuda") if tutti_device::is_supported() => &CUDA_MEMORY_RESTRICTORS,
-        _ => return false,
-    };
-    parts.all(|restrictor| restrictors.contains(&restrictor))
-}
-
 /// The number of sessions that are open. Holding it keeps the engine's start and finish apart.
 static OPEN_SESSIONS: Mutex<usize> = Mutex::new(0);
 
@@ -124,15 +107,8 @@ impl Session {
 
     fn open(thread_level: ThreadLevel, requested_kinds: &str) -> Result<Self> {
         tutti_collective::configure()?;
-        let mut memory_kinds =
-            Vec::from_iter(MEMORY_KINDS.into_iter().filter(|kind| supports_memory_kind(kind))).join(",");
-        for kind in requested_kinds.split(',').map(str::trim).filter(|kind| supports_memory_kind(kind)) {
-            let fits = memory_kinds.len() + kind.len() < Info::MAX_VALUE;
-            if fits && !memory_kinds.split(',').any(|known| known == kind) {
-                memory_kinds = format!("{memory_kinds},{kind}");
-            }
-        }
-        let mut open = OPEN_SESSIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        let memory_kinds = granted_memory_kinds(requested_kinds);
+        let mut open = lock(&OPEN_SESSIONS);
         // Two sessions may each keep to one thread, and yet not to the same one.
         let engine = Engine::start(thread_level == ThreadLevel::Multiple || *open > 0)?;
         *open += 1;
@@ -150,14 +126,9 @@ impl Session {
     /// Closes the session. The last one sees this process's sends out; messages that nobody received are no error.
     pub fn finalize(&self) -> Result<()> {
         ensure!(!self.0.finalized.swap(true, Ordering::Relaxed), Session, "the session is already finalized");
-        let mut open = OPEN_SESSIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&OPEN_SESSIONS);
         *open -= 1;
         if *open == 0 { self.engine().finish() } else { Ok(()) }
-    }
-
-    /// Whether any session is open in this process.
-    pub fn any_open() -> bool {
-        *OPEN_SESSIONS.lock().unwrap_or_else(PoisonError::into_inner) > 0
     }
 
     pub(crate) fn check_open(&self) -> Result<()> {

@@ -1,10 +1,10 @@
 //! A setting's type, default and current value.
 
-use crate::{Result, error};
+use crate::{Result, error, lock};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 /// The type of a setting, for code that handles all settings alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,7 +102,7 @@ impl Declaration {
     }
 
     fn lock_text(&self) -> MutexGuard<'_, String> {
-        self.current().text.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.current().text)
     }
 
     #[inline]

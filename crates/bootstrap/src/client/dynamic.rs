@@ -1,13 +1,13 @@
 //! Spawning jobs and publishing names, for which a singleton first starts a launcher of its own.
 
 use super::connection::Connection;
-use super::{Client, SECRET_KEY, Store, handshake, lock, process};
+use super::{Client, SECRET_KEY, Store, handshake, process};
 use crate::wire::{ADOPT_OPTION, Message, Program, Spawn, escape};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::Command;
-use tutti_base::{Class, Error, Result, ensure, error};
+use tutti_base::{Class, Error, Result, ensure, error, lock};
 
 impl Client {
     /// Starts a new job, whose ranks can [`get`](Client::get) `entries` without a barrier.

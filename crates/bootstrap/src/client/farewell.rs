@@ -1,9 +1,10 @@
 //! A `finalize` that waits for the process's exit. In PMI-2 it closes the connection, which a later session needs.
 
 use super::connection::Connection;
-use super::{lock, process};
+use super::process;
 use crate::wire::Message;
 use std::sync::{Mutex, Once};
+use tutti_base::lock;
 
 /// With the id of the process whose it is, since a forked child inherits it.
 static PENDING: Mutex<Option<(Connection, u32)>> = Mutex::new(None);

@@ -20,8 +20,8 @@ use rustix::rand::{GetRandomFlags, getrandom};
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use tutti_base::{Result, ensure, error};
+use std::sync::{Mutex, OnceLock};
+use tutti_base::{Result, ensure, error, lock};
 
 const SECRET_KEY: &str = "tutti-secret";
 
@@ -301,8 +301,4 @@ fn entry(key: &str, value: &str) -> Result<(String, String)> {
     ensure!(key.len() < KEY_LIMIT, Other, "the PMI key {key:?} must be shorter than {KEY_LIMIT} bytes");
     ensure!(value.len() < VALUE_LIMIT, Other, "the PMI value of {key:?} must be shorter than {VALUE_LIMIT} bytes");
     Ok((key, value))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

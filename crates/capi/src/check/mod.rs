@@ -11,7 +11,7 @@ mod places;
 mod plan;
 mod requests;
 
-use crate::objects::{ObjectKind, lock};
+use crate::objects::ObjectKind;
 use crate::observation::{Observed, Proceed};
 use crate::{Word, lifecycle};
 use arguments::Arguments;
@@ -19,7 +19,7 @@ use plan::{Plan, Role};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Mutex, MutexGuard};
-use tutti_base::{Result, settings};
+use tutti_base::{Result, lock, settings};
 use tutti_check::rank::{Journal, Memory};
 use tutti_check::record::Record;
 use tutti_engine::Engine;

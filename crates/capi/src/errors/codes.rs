@@ -2,11 +2,10 @@
 
 use super::ADDED;
 use crate::constants::{ERROR_CLASSES, MPI_ERR_LASTCODE};
-use crate::objects::lock;
 use crate::{Constant, Flavor};
 use std::ffi::OsString;
 use std::sync::Mutex;
-use tutti_base::{Class, Error};
+use tutti_base::{Class, Error, lock};
 
 const CLASS_BITS: u32 = 7;
 /// Places start here, so that codes lie above the standard ABI's classes for tools.

@@ -6,10 +6,12 @@ mod codes;
 pub(crate) use added::{ADDED, LAST_USED_CODE};
 pub use codes::{class_of, code_for, describe};
 
-use crate::objects::{Comm, Errhandler, HeldErrhandler, Managed, Object, ObjectKind, comm_self, comm_world};
+use crate::objects::{Comm, Errhandler, HeldErrhandler, Managed, Object, ObjectKind, Window, comm_self, comm_world};
 use crate::{Flavor, Word, lifecycle};
 use std::fmt::Display;
 use tutti_base::Error;
+use tutti_engine::Context;
+use tutti_io::File;
 use tutti_world::{Communicator, Session};
 
 /// The handle whose error handler gets a call's error. It may be invalid.
@@ -22,6 +24,24 @@ pub(crate) struct Culprit {
 impl Culprit {
     /// That of a call which concerns no object.
     pub const NONE: Self = Self { kind: ObjectKind::Info, handle: 0 };
+
+    /// The file, window or communicator whose requests have `context`, unless it was freed. It searches.
+    #[cold]
+    #[inline(never)]
+    pub fn with_context(context: Context, flavor: Flavor) -> Option<Self> {
+        fn search<T: Managed>(flavor: Flavor, is_it: impl Fn(&T) -> bool) -> Option<Culprit> {
+            T::table().search(|object| is_it(object).then(|| Culprit { kind: T::KIND, handle: object.handle(flavor) }))
+        }
+        let has_context = |comm: &Communicator| comm.context() == context.point_to_point();
+        let predefined = || {
+            let comm = comm_world().into_iter().chain(comm_self()).find(|comm| has_context(comm))?;
+            Some(Self { kind: ObjectKind::Comm, handle: comm.handle(flavor) })
+        };
+        search(flavor, |file: &File| file.communicator().context() == context)
+            .or_else(|| search(flavor, |window: &Window| window.context() == context))
+            .or_else(predefined)
+            .or_else(|| search(flavor, has_context))
+    }
 
     /// The handler that an object made from it starts with, if it has one to pass on.
     pub fn inheritance(self, flavor: Flavor) -> Option<HeldErrhandler> {
@@ -43,7 +63,7 @@ impl Culprit {
         }
         match self.kind {
             ObjectKind::Comm => of::<Communicator>(self.handle, flavor),
-            ObjectKind::Win => of::<crate::objects::Window>(self.handle, flavor),
+            ObjectKind::Win => of::<Window>(self.handle, flavor),
             ObjectKind::File => Some(crate::objects::file_errhandler(Object::find(self.handle, flavor))),
             ObjectKind::Session => of::<Session>(self.handle, flavor),
             ObjectKind::Errhandler => Object::find(self.handle, flavor).map(HeldErrhandler::hold),

@@ -2,12 +2,12 @@
 
 use super::Argument;
 use crate::errors::Culprit;
-use crate::objects::{Errhandler, HeldErrhandler, Managed, Object, ObjectKind, SharedInfo, Type, lock};
+use crate::objects::{Errhandler, HeldErrhandler, Managed, Object, ObjectKind, SharedInfo, Type};
 use crate::{Call, Flavor, Word};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
-use tutti_base::{Class, Error, Result, memory};
+use tutti_base::{Class, Error, Result, lock, memory};
 use tutti_world::Info;
 
 /// The object that a handle names.

@@ -49,6 +49,12 @@ impl Lazy {
         unsafe { super::new_objects(self.0, length) }
     }
 
+    /// It as a function, or None for NULL. `F` must be a function pointer.
+    pub unsafe fn function<F: Copy>(self) -> Option<F> {
+        // SAFETY: the caller's.
+        unsafe { super::callback(self.0) }.ok()
+    }
+
     /// It as a committed datatype.
     #[inline(always)]
     pub fn committed(self) -> Result<&'static Type> {

@@ -8,6 +8,7 @@
 mod arrays;
 mod attributes;
 mod callbacks;
+mod collectives;
 mod data;
 mod handles;
 mod lazy;
@@ -19,8 +20,8 @@ mod statuses;
 mod strings;
 
 pub use {
-    arrays::*, attributes::*, callbacks::*, data::*, handles::*, lazy::*, numbers::*, outputs::*, ranks::*,
-    requests::*, statuses::*, strings::*,
+    arrays::*, attributes::*, callbacks::*, collectives::*, data::*, handles::*, lazy::*, numbers::*, outputs::*,
+    ranks::*, requests::*, statuses::*, strings::*,
 };
 
 /// The types that bodies are given.

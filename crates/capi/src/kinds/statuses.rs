@@ -187,12 +187,6 @@ pub unsafe fn statuses(argument: Argument, length: usize) -> Result<Statuses> {
 }
 
 impl Statuses {
-    /// Whether the caller wants none.
-    #[inline]
-    pub fn is_ignored(self) -> bool {
-        self.first.0.is_none()
-    }
-
     /// The one at `index`.
     #[inline]
     pub fn get(self, index: usize) -> StatusOut {

@@ -1,11 +1,11 @@
 //! Error handlers. A user's lives for as long as the user has a handle to it or an object has it set.
 
-use super::{Managed, Object, ObjectKind, lock, managed_as};
+use super::{Managed, Object, ObjectKind, managed_as};
 use crate::constants::{MPI_ERRORS_ABORT, MPI_ERRORS_ARE_FATAL, MPI_ERRORS_RETURN};
 use crate::{Flavor, Word};
 use std::ops::Deref;
 use std::sync::Mutex;
-use tutti_base::{Result, ensure};
+use tutti_base::{Result, ensure, lock};
 
 /// What an `MPI_Errhandler` names.
 pub enum Errhandler {

@@ -1,8 +1,8 @@
 //! Files, and the error handler of `MPI_FILE_NULL`.
 
-use super::{HeldErrhandler, Managed, Object, lock, managed_as};
+use super::{HeldErrhandler, Managed, Object, managed_as};
 use std::sync::Mutex;
-use tutti_engine::Context;
+use tutti_base::lock;
 use tutti_io::File;
 
 impl Managed for File {
@@ -22,10 +22,4 @@ pub fn set_file_errhandler(file: Option<&Object<File>>, errhandler: HeldErrhandl
         Some(file) => file.set_errhandler(errhandler),
         None => *lock(&DEFAULT_ERRHANDLER) = Some(errhandler),
     }
-}
-
-/// The file whose requests have `context`, unless it was closed. It searches, so it is for errors.
-#[cold]
-pub fn file_with_context(context: Context) -> Option<&'static Object<File>> {
-    File::table().iter().find(|file| file.communicator().context() == context)
 }

@@ -11,14 +11,14 @@ mod window;
 mod world;
 
 pub use errhandler::{Errhandler, ErrhandlerCallback, HeldErrhandler};
-pub use file::{file_errhandler, file_with_context, set_file_errhandler};
+pub use file::{file_errhandler, set_file_errhandler};
 pub use lasting::{Lasting, Purpose};
 pub use object::{Managed, Object, ObjectKind};
 pub use operation::{Op, UserCallback};
 pub use predefined::{SharedInfo, Type, predefined_type};
-pub use table::{Table, lock};
+pub use table::Table;
 pub use window::{Win, Window};
-pub use world::{Comm, comm_self, comm_with_context, comm_world};
+pub use world::{Comm, comm_self, comm_world};
 pub(crate) use world::{install_world, name_context, remove_world};
 
 /// The `KIND` and the `table` of an `impl Managed`.

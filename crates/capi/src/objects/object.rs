@@ -1,13 +1,13 @@
 //! What every object has in C: a handle, and perhaps an error handler, a name and attributes.
 
-use super::{HeldErrhandler, Table, lock};
+use super::{HeldErrhandler, Table};
 use crate::constants::*;
 use crate::kinds::Attribute;
 use crate::{Constant, Flavor, Word, lifecycle};
 use std::ffi::{OsStr, OsString};
 use std::ops::Deref;
 use std::sync::{Mutex, OnceLock};
-use tutti_base::{Class, Error, Result};
+use tutti_base::{Class, Error, Result, lock};
 use tutti_world::Attributes;
 
 macro_rules! object_kinds {
@@ -169,11 +169,6 @@ impl<T> Object<T> {
     pub fn copy_attributes(&self, duplicate: &Self, flavor: Flavor) -> Result<()> {
         let handle = self.handle(flavor);
         self.extras.get().map_or(Ok(()), |extras| extras.attributes.copy_into(&handle, duplicate.attributes()))
-    }
-
-    /// The value, without what C added to it.
-    pub fn into_value(self) -> T {
-        self.value
     }
 
     fn extras(&self) -> &Extras {

@@ -8,10 +8,10 @@ use std::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI64, AtomicPtr};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use tutti_base::{Result, ensure, memory};
+use tutti_base::{Result, ensure, lock, memory};
 
 const INDEX_BITS: u32 = 21;
 const TAG_SHIFT: u32 = 27;
@@ -20,11 +20,6 @@ const CAPACITY: usize = 1 << INDEX_BITS;
 const CHUNK: usize = 256;
 /// Freed slots rest in a queue this long, so that a handle recurs only after some 16,000 objects were freed.
 const RESTING: usize = 256;
-
-/// Locks a mutex whose data no panic can leave half changed.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The place of at most one value, known by a handle.
 pub struct Slot<T> {
@@ -150,20 +145,12 @@ impl<T: Send + Sync> Table<T> {
         Some(value)
     }
 
-    /// The first thing that `look` finds in a live object. Other threads may be freeing objects meanwhile.
+    /// The first thing that `look` finds in a live object. No object can be freed meanwhile. It takes time
+    /// in step with their greatest number, so it is for errors.
     pub fn search<Found>(&self, look: impl FnMut(&T) -> Option<Found>) -> Option<Found> {
         let spare = lock(&self.spare);
-        self.first(spare.used).find_map(look)
-    }
-
-    /// Every live object. It takes time in step with their greatest number, so it is for errors and for the end.
-    pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.first(lock(&self.spare).used)
-    }
-
-    fn first(&self, count: usize) -> impl Iterator<Item = &T> {
-        let slots = (0..count).filter_map(|index| self.slot(index as Word));
-        slots.filter_map(|slot| slot.get(slot.key.load(Acquire)))
+        let slots = (0..spare.used).filter_map(|index| self.slot(index as Word));
+        slots.filter_map(|slot| slot.get(slot.key.load(Acquire))).find_map(look)
     }
 }
 
@@ -181,6 +168,28 @@ mod tests {
         unsafe { table.remove(handle) }
     }
 
+    fn live(table: &Table<Word>) -> Vec<Word> {
+        let mut handles = Vec::new();
+        table.search(|&handle| {
+            handles.push(handle);
+            None::<()>
+        });
+        handles
+    }
+
+    #[test]
+    fn an_object_is_not_freed_while_a_search_looks_at_it() {
+        static TABLE: Table<Word> = Table::new();
+        let handle = add(&TABLE);
+        let freeing = TABLE.search(|_| {
+            let freeing = std::thread::spawn(move || remove(&TABLE, handle));
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            assert!(TABLE.get(handle).is_some());
+            Some(freeing)
+        });
+        assert_eq!(freeing.unwrap().join().unwrap(), Some(handle));
+    }
+
     #[test]
     fn stale_and_wild_handles_name_nothing() {
         static TABLE: Table<Word> = Table::new();
@@ -189,7 +198,7 @@ mod tests {
         for wrong in [freed, 0, 1, -1, kept + (1 << 32), kept ^ (1 << TAG_SHIFT), kept + CAPACITY as Word, kept + 999] {
             assert_eq!(TABLE.get(wrong), None, "{wrong:#x}");
         }
-        assert_eq!(TABLE.iter().collect::<Vec<_>>(), [&kept]);
+        assert_eq!(live(&TABLE), [kept]);
     }
 
     #[test]
@@ -211,7 +220,7 @@ mod tests {
                 });
             }
         });
-        assert_eq!(TABLE.iter().count(), 0);
+        assert_eq!(live(&TABLE), []);
     }
 
     #[test]

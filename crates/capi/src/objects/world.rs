@@ -28,16 +28,6 @@ pub fn comm_self() -> Option<&'static Comm> {
     SELF.get(LIVE)
 }
 
-/// The communicator that has `context`, unless it was freed. It searches, so it is for errors.
-#[cold]
-pub fn comm_with_context(context: Context) -> Option<&'static Comm> {
-    comm_world()
-        .into_iter()
-        .chain(comm_self())
-        .chain(Communicator::table().iter())
-        .find(|comm| comm.context() == context)
-}
-
 /// The name and the peers of the communicator that has `context`, for the report of a deadlock.
 pub(crate) fn name_context(context: Context) -> Option<(String, Members)> {
     let describe = |comm: &Comm| {

@@ -4,8 +4,9 @@ use super::stack::{Callers, Stack};
 use crate::Signature;
 use crate::record::{Data, Index, Record, Site};
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
+use tutti_base::lock;
 use tutti_datatype::Datatype;
 use tutti_transport::spawn_quietly;
 
@@ -52,7 +53,7 @@ impl Batch {
 
 impl Outbox {
     fn lock(&self) -> MutexGuard<'_, Batch> {
-        self.batch.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.batch)
     }
 
     /// Sends the records of a rank that computes or hangs. It sleeps for as long as there are none.

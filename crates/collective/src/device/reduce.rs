@@ -71,7 +71,10 @@ impl Operands {
         let mut workers: Vec<usize> = Vec::new();
         let mut worker_of = |rank: usize| {
             let known = workers.iter().position(|&worker| cards[worker][0].device() == cards[rank][0].device());
-            known.unwrap_or_else(|| (workers.push(rank), workers.len() - 1).1)
+            known.unwrap_or_else(|| {
+                workers.push(rank);
+                workers.len() - 1
+            })
         };
         let seats = Vec::from_iter((0..cards.len()).map(&mut worker_of));
         let is_worker = workers.contains(&link.rank());

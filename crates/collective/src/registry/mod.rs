@@ -17,8 +17,8 @@ pub(crate) use selection::{Situation, fallback, select};
 
 use crate::call::Collective;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
-use tutti_base::{Result, ensure, error};
+use std::sync::{Mutex, OnceLock};
+use tutti_base::{Result, ensure, error, lock};
 
 /// The most algorithms that users may register in one process.
 pub const MOST_USER_ALGORITHMS: usize = 128;
@@ -94,7 +94,7 @@ pub(crate) fn find(collective: Collective, name: &str) -> Result<usize> {
 /// `make` runs only if the algorithm is accepted, since what it allocates is never freed.
 pub(crate) fn add(collective: Collective, name: &str, make: impl FnOnce() -> Algorithm) -> Result<()> {
     static ADDING: Mutex<()> = Mutex::new(());
-    let _adding = ADDING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _adding = lock(&ADDING);
     let count = user_count();
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
     let is_plain = is_plain && (1..64).contains(&name.len());

@@ -7,8 +7,8 @@ use crate::user::Verdict;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
-use tutti_base::{Result, error, settings};
+use std::sync::Mutex;
+use tutti_base::{Result, error, lock, settings};
 
 /// Everything that a choice depends on.
 pub struct Situation<'a> {
@@ -179,7 +179,7 @@ impl Choice {
         static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         let call = format!("{} on {} ranks", shape.collective.name(), shape.ranks);
         let choice = self.explanation() + remark;
-        if PRINTED.lock().unwrap_or_else(PoisonError::into_inner).insert(format!("{call}{choice}")) {
+        if lock(&PRINTED).insert(format!("{call}{choice}")) {
             let size = if shape.bytes == 0 { String::new() } else { format!(", {} bytes", shape.bytes) };
             _ = std::io::stderr().write_all(format!("tutti: {call}{size}: {choice}\n").as_bytes());
         }

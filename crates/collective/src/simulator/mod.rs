@@ -14,12 +14,11 @@ use crate::sample::Recipe;
 use crate::shared::{Board, Geometry};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
-use std::future::poll_fn;
 use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll, Waker};
 use tutti_base::{Error, Result};
 use tutti_datatype::Buffer;
+use tutti_engine::{poll_once, until};
 
 /// The worst that any rank did.
 #[derive(Clone, Copy, Debug, Default)]
@@ -138,7 +137,7 @@ impl Link for Rank<'_> {
     }
 
     async fn finish(&self, transfer: Rc<Transfer>) {
-        poll_fn(|_| if transfer.done.get() { Poll::Ready(()) } else { Poll::Pending }).await;
+        until(|| transfer.done.get().then_some(())).await;
         if transfer.is_receive {
             self.count(|costs| costs.rounds = costs.rounds.max(transfer.round.get()));
         }
@@ -238,7 +237,7 @@ impl Simulation {
         let mut programs: Vec<_> = links.iter().map(|link| Some(Box::pin(program(link)))).collect();
         (0..ranks).for_each(|rank| network.rouse(rank));
         while let Some(rank) = self.pick(&network) {
-            programs[rank].take_if(|program| program.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready());
+            programs[rank].take_if(|program| poll_once(program.as_mut()).is_some());
         }
         let stuck = programs.iter().position(Option::is_some);
         assert_eq!(stuck, None, "a rank is stuck in {}: {:?}", calls[0].0.name, calls[0].1);

@@ -9,9 +9,9 @@ use crate::device::Verdict;
 use crate::registry::{Boxed, Driver, algorithm_at, dispatch, fallback};
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::task::{self, Poll, Waker};
+use std::task::{self, Poll};
 use tutti_base::{Result, ensure, settings};
-use tutti_engine::{Context, Request, Status};
+use tutti_engine::{Context, Request, Status, poll_once};
 
 impl Team {
     /// Runs `call` to its end.
@@ -185,9 +185,9 @@ impl<'a> Driver<'a> for OnStack<'_> {
     #[inline(never)]
     fn drive<F: Future<Output = Result<()>> + 'a>(self, make: impl FnOnce() -> F) -> Result<()> {
         let mut future = pin!(make());
-        match future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())) {
-            Poll::Ready(outcome) => outcome,
-            Poll::Pending => self.0.wait_for(future),
+        match poll_once(future.as_mut()) {
+            Some(outcome) => outcome,
+            None => self.0.wait_for(future),
         }
     }
 }

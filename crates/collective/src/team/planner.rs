@@ -6,9 +6,9 @@ use super::Shared;
 use crate::call::{Call, Collective};
 use crate::registry::{Algorithm, Choices, Shape, Situation, algorithm_at, select, user_count};
 use crate::shared::{MOST_RANKS, SMALLEST_CELL};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
-use tutti_base::{Result, settings};
+use tutti_base::{Result, lock, settings};
 
 /// A call of this many bytes gains as much from a board as one more short call would.
 const BYTES_PER_CALL: usize = 16 << 10;
@@ -78,12 +78,12 @@ impl Planner {
     }
 
     pub fn choose(&self, choices: Choices) {
-        *self.choices.lock().unwrap_or_else(PoisonError::into_inner) = choices;
+        *lock(&self.choices) = choices;
         self.memos.iter().flatten().for_each(|memo| memo.store(0, Relaxed));
     }
 
     pub fn choices(&self) -> Choices {
-        self.choices.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.choices).clone()
     }
 
     #[inline(always)]

@@ -6,10 +6,10 @@
 use super::Allocation;
 use crate::driver::{Address, Driver, IpcHandle};
 use crate::gpu::Gpu;
-use crate::lock;
 use bytemuck::{Pod, Zeroable};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use tutti_base::lock;
 
 /// How many exports are looked at when a known allocation is exported again, and when a new one is.
 const CHECKS: (usize, usize) = (2, 64);

@@ -3,10 +3,9 @@
 use super::exports::{Export, Freed};
 use crate::driver::Address;
 use crate::gpu::Gpu;
-use crate::lock;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
-use tutti_base::settings;
+use tutti_base::{lock, settings};
 
 /// Lets a context map memory that lies on another device.
 const ENABLE_PEER_ACCESS: u32 = 1;

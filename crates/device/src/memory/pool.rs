@@ -2,9 +2,8 @@
 
 use crate::driver::Address;
 use crate::gpu::Gpu;
-use crate::lock;
 use std::sync::Mutex;
-use tutti_base::Result;
+use tutti_base::{Result, lock};
 
 const SMALLEST: usize = 4 << 10;
 /// Pinned for every context, and reachable by kernels.

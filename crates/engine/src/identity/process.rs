@@ -36,7 +36,9 @@ impl Process {
         let first = known.unwrap_or_else(|| {
             let first = jobs.last().map_or(0, |job| job.first + job.size);
             jobs.push(Job { id: identity.job, first, size: identity.job_size });
-            crate::Engine::get().inspect(|engine| engine.answer_calls());
+            if let Some(engine) = crate::Engine::get() {
+                engine.answer_calls();
+            }
             first
         });
         Self(first + identity.rank)

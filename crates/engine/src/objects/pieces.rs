@@ -5,7 +5,6 @@
 
 use super::{Content, ObjectSink, ObjectSource, Stage};
 use crate::{Context, Engine, Envelope, Mode, Process};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tutti_base::{Result, ensure};
 use tutti_datatype::Buffer;
 
@@ -25,10 +24,7 @@ pub(super) struct Channel<'a> {
 impl<'a> Channel<'a> {
     /// The sender's end of a new channel, on the lane of `parent`.
     pub(super) fn new(engine: &'a Engine, parent: Context, peer: Process) -> Self {
-        static MADE: AtomicU64 = AtomicU64::new(0);
-        let me = engine.me().identity();
-        let context = parent.internal().private(me.job ^ u64::from(me.rank), MADE.fetch_add(1, Relaxed));
-        Self { engine, context, peer }
+        Self { engine, context: engine.private_context(parent.internal()), peer }
     }
 
     fn envelope(self, tag: i32) -> Envelope {

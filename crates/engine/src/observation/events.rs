@@ -1,12 +1,12 @@
 //! Events. They are raised under a lane's lock, so they queue here until the progress loop hands them to the listener.
 
-use crate::{Context, Engine};
+use crate::{Context, Engine, until};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::task::Poll;
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::Instant;
+use tutti_base::lock;
 
 /// Something that a tool may want to hear of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ static WANTED: AtomicU32 = AtomicU32::new(0);
 static LISTENER: OnceLock<fn()> = OnceLock::new();
 
 fn queue() -> MutexGuard<'static, Queue> {
-    QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&QUEUE)
 }
 
 impl Event {
@@ -113,7 +113,9 @@ impl Event {
     /// Has progress call the first `listener` given, with no lock held, when there is something for [`Event::next`].
     pub fn set_listener(listener: fn()) {
         LISTENER.get_or_init(|| listener);
-        Engine::get().into_iter().for_each(Engine::attend_to_events);
+        if let Some(engine) = Engine::get() {
+            engine.attend_to_events();
+        }
     }
 
     /// Takes the oldest occurrence, with the number of its kind that were dropped since the last was taken.
@@ -131,13 +133,15 @@ impl Engine {
         static CHANGING: Mutex<()> = Mutex::new(());
         // Settles whether a task should run, and tells whether that is a change.
         let settle = |running: bool| {
-            let _alone = CHANGING.lock();
+            let _alone = lock(&CHANGING);
             running == (WANTED.load(Relaxed) != 0) && ATTENDING.swap(running, Relaxed) != running
         };
-        let attend = std::future::poll_fn(move |_| {
+        let attend = until(move || {
             let has_news = !queue().waiting.is_empty();
-            LISTENER.get().filter(|_| has_news).into_iter().for_each(|listener| listener());
-            if settle(false) { Poll::Ready(Ok(())) } else { Poll::Pending }
+            if has_news && let Some(listener) = LISTENER.get() {
+                listener();
+            }
+            settle(false).then_some(Ok(()))
         });
         if settle(true) && self.spawn(self.world_context(), attend).and_then(|task| self.abandon(task)).is_err() {
             ATTENDING.store(false, Relaxed);

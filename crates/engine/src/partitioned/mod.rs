@@ -15,7 +15,6 @@ pub use receive::PartitionedReceive;
 pub use send::PartitionedSend;
 
 use crate::{Context, Engine, Process};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use tutti_datatype::Buffer;
 use tutti_transport::Pallets;
 
@@ -50,13 +49,4 @@ unsafe fn buffer_over<T>(values: *const [T]) -> Buffer {
 /// The pallets that this process shares with `neighbour` on the lane of `context`.
 fn pallets(engine: &Engine, neighbour: Process, context: Context) -> Option<&'static Pallets> {
     Some(engine.node().neighbour(neighbour.index())?.pallets(context.lane()))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Waits, in a future that the engine polls, until `attempt` gives something.
-fn until<T>(mut attempt: impl FnMut() -> Option<T>) -> impl Future<Output = T> {
-    std::future::poll_fn(move |_| attempt().map_or(std::task::Poll::Pending, std::task::Poll::Ready))
 }

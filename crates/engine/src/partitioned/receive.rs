@@ -1,8 +1,8 @@
 //! The receiving side of a partitioned transfer.
 
 use super::staging::{Hint, Staging};
-use super::{Greeting, LIST_TAG, Partitions, buffer_over, pallets, round_tag, until};
-use crate::{Context, Engine, Envelope, Pattern, Process, Request, SharedAddress, Status};
+use super::{Greeting, LIST_TAG, Partitions, buffer_over, pallets, round_tag};
+use crate::{Context, Engine, Envelope, Pattern, Process, Request, SharedAddress, Status, until};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
@@ -56,19 +56,18 @@ impl PartitionedReceive {
         assert_eq!(partitions.total(), buffer.len(), "partitions cover their buffer");
         let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
         let missing = memory::filled(partitions.count(), "so many partitions")?.into();
-        let (sender, round, is_active, is_asked, lacks_all) = Default::default();
         let shared = Arc::new(Shared {
             engine,
             buffer,
             partitions,
             from,
             envelope,
-            sender,
-            round,
-            is_active,
-            is_asked,
+            sender: OnceLock::new(),
+            round: AtomicU32::new(0),
+            is_active: AtomicBool::new(false),
+            is_asked: AtomicBool::new(false),
             missing,
-            lacks_all,
+            lacks_all: AtomicBool::new(false),
         });
         if let Some(from) = from {
             let shared = shared.clone();
@@ -123,11 +122,6 @@ impl PartitionedReceive {
             Some(Err(error)) => Err(error.clone()),
             None => Ok(has_arrived),
         }
-    }
-
-    /// How its stream is cut.
-    pub fn partitions(&self) -> &Partitions {
-        &self.0.partitions
     }
 }
 

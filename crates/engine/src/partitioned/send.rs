@@ -1,15 +1,15 @@
 //! The sending side of a partitioned transfer.
 
 use super::staging::{Stage, Staging};
-use super::{Greeting, LIST_TAG, Partitions, buffer_over, lock, pallets, round_tag, until};
-use crate::{Context, Engine, Envelope, Mode, Process, Request, SharedBlock};
+use super::{Greeting, LIST_TAG, Partitions, buffer_over, pallets, round_tag};
+use crate::{Context, Engine, Envelope, Mode, Process, Request, SharedBlock, until};
 use std::cell::UnsafeCell;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
-use tutti_base::{Error, Result, ensure, memory};
+use tutti_base::{Error, Result, ensure, lock, memory};
 use tutti_datatype::{Buffer, Publisher, copy_bytes};
 use tutti_transport::Line;
 
@@ -83,7 +83,6 @@ impl PartitionedSend {
         to: Option<Process>,
         envelope: Envelope,
     ) -> Result<Self> {
-        static MADE: AtomicU64 = AtomicU64::new(0);
         let (count, bytes) = (partitions.count(), partitions.total());
         assert_eq!(bytes, buffer.len(), "partitions cover their buffer");
         let pallets = to.and_then(|to| pallets(engine, to, envelope.context));
@@ -94,13 +93,10 @@ impl PartitionedSend {
             .zip(pallets)
             .map(|(block, pallets)| (unsafe { Staging::at(block.pointer(), count, bytes, pallets) }, block));
         let envelope = Envelope { context: envelope.context.partitioned(), ..envelope };
-        let me = engine.me().identity();
-        let context = envelope.context.private(me.job ^ u64::from(me.rank), MADE.fetch_add(1, Relaxed));
+        let context = engine.private_context(envelope.context);
         let (queue, ranges) = channel();
         let pump = Pump { queue: ranges, held: Vec::new(), sends: Vec::new(), blocked: None, error: None };
         let marked = memory::filled(count, "so many partitions")?.into();
-        let ((staged, in_order, publisher, round, is_active, stages_at_once, plain_count, queued), pump) =
-            (Default::default(), Mutex::new(pump));
         let shared = Arc::new(Shared {
             engine,
             buffer,
@@ -108,17 +104,17 @@ impl PartitionedSend {
             to,
             context,
             staging,
-            staged,
-            in_order,
-            publisher,
-            round,
-            is_active,
-            stages_at_once,
-            plain_count,
+            staged: CurrentRound::default(),
+            publisher: Publisher::default(),
+            round: AtomicU32::new(0),
+            is_active: AtomicBool::new(false),
+            stages_at_once: AtomicBool::new(false),
+            plain_count: AtomicUsize::new(0),
+            in_order: AtomicUsize::new(0),
             marked,
             queue,
-            queued,
-            pump,
+            queued: AtomicUsize::new(0),
+            pump: Mutex::new(pump),
         });
         if let Some(to) = to {
             engine.abandon(engine.spawn(context, shared.clone().greet(to, envelope))?)?;

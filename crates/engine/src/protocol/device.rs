@@ -9,14 +9,13 @@
 //!
 //! Any other message goes as pieces, through a [`Relay`].
 
-use super::Protocol;
 use super::ticket::Ticket;
 use super::wire::{self, Offer, Source};
+use super::{Protocol, or_fail, remove_first};
 use crate::lane::Slot;
 use crate::{Engine, Process, SharedAddress, SharedBlock};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
-use tutti_base::Result;
 use tutti_datatype::Buffer;
 use tutti_device::{Card, Relay, StandIn, Work};
 use tutti_transport::Flow;
@@ -64,11 +63,6 @@ impl DeviceCopies {
     pub(super) fn is_empty(&self) -> bool {
         self.running.is_empty() & self.reserves.is_empty()
     }
-}
-
-/// A device that has failed stays so, and the other side must not take the message as delivered.
-fn or_fail<T>(result: Result<T>) -> T {
-    result.unwrap_or_else(|error| Engine::get().expect("frames need an engine").fail(&error))
 }
 
 impl Slot {
@@ -152,8 +146,11 @@ impl Protocol {
             return true;
         }
         let target = target.and_then(|address| self.read_card(receiver, address));
-        target.is_some_and(|target| self.start_copy(send, &target, true, || true))
-            || (self.slots[send].relay_pieces(expected), false).1
+        let is_started = target.is_some_and(|target| self.start_copy(send, &target, true, || true));
+        if !is_started {
+            self.slots[send].relay_pieces(expected);
+        }
+        is_started
     }
 
     /// Starts to copy to or from the buffer of the `other` side, if that can be reached and `claim` then agrees.
@@ -206,8 +203,7 @@ impl Protocol {
     #[inline]
     pub(super) fn release_device(&mut self, slot: u32) {
         if self.slots[slot].transfer.device.take().is_some() {
-            let reserves = &mut self.device_copies.reserves;
-            reserves.iter().position(|reserve| reserve.receive == slot).and_then(|position| reserves.remove(position));
+            remove_first(&mut self.device_copies.reserves, |reserve| reserve.receive == slot);
         }
     }
 }

@@ -30,9 +30,10 @@ pub(crate) use receive::{take_whole, whole_status};
 use crate::lane::{Kind, Slots};
 use crate::matching::{Key, Posted, Unexpected};
 use crate::observation::{Measure, Totals};
-use crate::{Process, Status};
+use crate::{Engine, Process, Status};
 use peer::Peers;
 use pull::Pulls;
+use std::collections::VecDeque;
 use ticket::{Ticket, Tickets};
 use tutti_base::Result;
 use tutti_bootstrap::wire::Direction;
@@ -96,20 +97,17 @@ pub(crate) struct Protocol {
 
 impl Protocol {
     pub(crate) fn new(node: &'static Node, lane: usize) -> Self {
-        let (posted, unexpected, unexpected_bytes, totals, pulls, device_copies, tickets, registrations) =
-            Default::default();
-        let (slots, peers) = (Slots::new(lane), Peers::new(node, lane));
         Self {
-            slots,
-            peers,
-            posted,
-            unexpected,
-            unexpected_bytes,
-            totals,
-            pulls,
-            device_copies,
-            tickets,
-            registrations,
+            slots: Slots::new(lane),
+            peers: Peers::new(node, lane),
+            posted: Posted::default(),
+            unexpected: Unexpected::default(),
+            unexpected_bytes: 0,
+            totals: Totals::default(),
+            pulls: Pulls::default(),
+            device_copies: device::DeviceCopies::default(),
+            tickets: Tickets::default(),
+            registrations: network::Registrations::default(),
             node,
         }
     }
@@ -165,5 +163,18 @@ impl Protocol {
     pub(crate) fn creditors(&self) -> impl Iterator<Item = Process> {
         let sends = self.slots.iter().filter(|slot| slot.kind == Kind::Send).map(|slot| slot.transfer.peer());
         sends.chain(self.peers.busy()).filter(|&peer| !self.peers.is_closed(peer))
+    }
+}
+
+/// Ends the job over an error that no call can be told of, such as a lost link or a failed device.
+#[inline]
+fn or_fail<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| Engine::get().expect("frames need an engine").fail(&error))
+}
+
+/// Takes the first entry for which `is_it` holds out of `queue`.
+fn remove_first<T>(queue: &mut VecDeque<T>, is_it: impl FnMut(&T) -> bool) {
+    if let Some(position) = queue.iter().position(is_it) {
+        queue.remove(position);
     }
 }

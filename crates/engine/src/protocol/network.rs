@@ -6,10 +6,10 @@
 
 use super::headed::Payload;
 use super::wire::{self, Offer, Reach};
-use super::{Phase, Protocol, Transfer};
+use super::{Phase, Protocol, Transfer, or_fail};
 use crate::lane::Slot;
 use crate::matching::Key;
-use crate::{Engine, Measure, Process};
+use crate::{Measure, Process};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use tutti_datatype::Buffer;
@@ -94,8 +94,7 @@ impl Protocol {
         let copy = RemoteCopy { local: start.wrapping_add(first), remote: remote.plus(first), bytes, is_write: false };
         let ending = Ending::Frame(key.context().lane(), wire::about(wire::FETCHED, receive, bytes));
         // SAFETY: the receive keeps its buffer until the ending, and the sender its own until it hears of that.
-        let started = unsafe { fabric.start_copy(transfer.peer().index(), copy, ending) };
-        started.unwrap_or_else(|error| Engine::get().expect("frames need an engine").fail(&error));
+        or_fail(unsafe { fabric.start_copy(transfer.peer().index(), copy, ending) });
         true
     }
 

@@ -49,11 +49,17 @@ impl Peers {
     pub(super) fn connect(&mut self, process: Process) -> Result<&mut Peer> {
         let index = process.index();
         if self.known(process).is_none() {
-            let outlet = Outlet::new(Link::new(self.node, index, self.lane)?);
-            let (unflushed, was_warned, backlog, streams, arriving, is_listed) = Default::default();
+            let peer = Peer {
+                outlet: Outlet::new(Link::new(self.node, index, self.lane)?),
+                unflushed: None,
+                was_warned: false,
+                backlog: VecDeque::new(),
+                streams: VecDeque::new(),
+                arriving: None,
+                is_listed: false,
+            };
             self.by_index.resize_with(self.by_index.len().max(index + 1), || None);
-            self.by_index[index] =
-                Some(Box::new(Peer { outlet, unflushed, was_warned, backlog, streams, arriving, is_listed }));
+            self.by_index[index] = Some(Box::new(peer));
         }
         Ok(self.by_index[index].as_deref_mut().expect("it was just made"))
     }
@@ -61,7 +67,7 @@ impl Peers {
     /// A peer that must be reachable, as it has been heard from or sent to.
     #[inline]
     pub(super) fn get(&mut self, process: Process) -> &mut Peer {
-        self.connect(process).unwrap_or_else(|error| Engine::get().expect("frames need an engine").fail(&error))
+        super::or_fail(self.connect(process))
     }
 
     /// Frees what is kept for an idle process of another job that has exited, so that jobs can come and go for ever.

@@ -45,7 +45,7 @@ pub(super) struct Pulls {
 
 impl Pulls {
     pub(super) fn forget(&mut self, receive: u32) {
-        self.pending.iter().position(|pull| pull.receive == receive).and_then(|position| self.pending.remove(position));
+        super::remove_first(&mut self.pending, |pull| pull.receive == receive);
     }
 }
 

@@ -161,7 +161,9 @@ impl Protocol {
         let process = self.slots[index].transfer.peer();
         let Peer { outlet, unflushed, .. } = self.peers.get(process);
         let done = if outlet.link.is_flushed() { Some(index) } else { unflushed.replace(index) };
-        done.inspect(|&send| self.finish_send(send, Status::EMPTY));
+        if let Some(send) = done {
+            self.finish_send(send, Status::EMPTY);
+        }
         self.peers.update_list(process);
     }
 
@@ -198,8 +200,7 @@ impl Protocol {
         let transfer = &mut self.slots[index].transfer;
         transfer.moved += bytes;
         if transfer.moved >= transfer.expected {
-            let streams = &mut self.peers.get(transfer.peer()).streams;
-            streams.iter().position(|&stream| stream == index).and_then(|position| streams.remove(position));
+            super::remove_first(&mut self.peers.get(transfer.peer()).streams, |&stream| stream == index);
             self.finish_once_flushed(index);
         }
     }

@@ -38,8 +38,9 @@ impl<T: Element> Ragged<T> {
 
     /// Parts of these lengths, full of zeros.
     pub fn zeroed(lengths: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut end = Some(0_usize);
-        let ends: Option<Vec<_>> = lengths.into_iter().map(|length| (end = end?.checked_add(length), end).1).collect();
+        let mut end = 0_usize;
+        let ends: Option<Vec<_>> =
+            lengths.into_iter().map(|length| end.checked_add(length).inspect(|&sum| end = sum)).collect();
         let ends = ends.ok_or_else(|| error!(Count, "the parts together are larger than any memory"))?;
         Ok(Self { values: zeroed_vec(ends.last().copied().unwrap_or(0))?, ends })
     }
@@ -50,7 +51,12 @@ impl<T: Element> Ragged<T> {
     /// If there are values but no parts.
     pub fn even(values: Vec<T>, parts: usize) -> Self {
         assert!(parts > 0 || values.is_empty(), "values need at least one part");
-        let ends = even_lengths(values.len(), parts).scan(0, |end, length| Some((*end += length, *end).1)).collect();
+        let ends = even_lengths(values.len(), parts)
+            .scan(0, |end, length| {
+                *end += length;
+                Some(*end)
+            })
+            .collect();
         Self { values, ends }
     }
 

@@ -115,7 +115,10 @@ impl Job {
             "get_my_kvsname" => granted.with("kvsname", &self.name),
             "get_appnum" => granted.with("appnum", 0),
             "get_universe_size" => granted.with("size", size),
-            "put" => (self.store.insert(request.field("key")?, request.field("value")?), granted).1,
+            "put" => {
+                self.store.insert(request.field("key")?, request.field("value")?);
+                granted
+            }
             "get" => match self.store.get(&request.field::<String>("key")?) {
                 Some(value) => granted.with("value", value),
                 None => request.refused("not found"),
@@ -125,7 +128,10 @@ impl Job {
                 listeners = if self.in_barrier == 0 { 0..size } else { 0..0 };
                 granted
             }
-            "finalize" => (self.ranks[rank].has_finalized = true, granted).1,
+            "finalize" => {
+                self.ranks[rank].has_finalized = true;
+                granted
+            }
             "abort" => Err(format!("rank {rank} aborted the job with code {}", request.field::<i32>("exitcode")?))?,
             other => Err(format!("rank {rank} asked the launcher for {other:?}, which only mpiexec can serve"))?,
         };

@@ -69,6 +69,6 @@ pub fn on_ranks_within(
 fn be_a_rank(test: impl FnOnce(&'static Communicator) -> Result<()>) -> ! {
     _ = set_parent_process_death_signal(Some(Signal::KILL));
     let outcome = catch_unwind(AssertUnwindSafe(|| crate::init().and_then(test)));
-    let status = |result: Result<()>| result.map_or_else(|error| (eprintln!("error: {error}"), 1).1, |()| 0);
+    let status = |result: Result<()>| result.inspect_err(|error| eprintln!("error: {error}")).map_or(1, |()| 0);
     std::process::exit(outcome.map_or(PANIC_STATUS, status))
 }

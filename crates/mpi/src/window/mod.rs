@@ -8,8 +8,8 @@ use crate::{Communicator, Element, Group, Info, unwinding};
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use tutti_base::Result;
+use std::sync::{Mutex, MutexGuard};
+use tutti_base::{Result, lock};
 use tutti_engine::{Engine, Request};
 use tutti_rma::{Assertions, LockKind, Window as Inner};
 
@@ -46,7 +46,7 @@ pub struct Window<T> {
 static CLOSING: Mutex<Vec<Request>> = Mutex::new(Vec::new());
 
 fn closing() -> MutexGuard<'static, Vec<Request>> {
-    CLOSING.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&CLOSING)
 }
 
 /// Serves the dropped windows until no rank can use them.

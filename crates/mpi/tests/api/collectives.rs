@@ -89,7 +89,10 @@ fn buffers_that_do_not_fit_are_refused() {
 #[test]
 fn a_second_collective_at_once_is_refused() {
     on_ranks([2], |world| {
-        let nested = commutative(|a: u8, b| (assert_eq!(class(world.barrier()), Some(Class::Comm)), a + b).1);
+        let nested = commutative(|a: u8, b| {
+            assert_eq!(class(world.barrier()), Some(Class::Comm));
+            a + b
+        });
         world.all_reduce(1, nested).map(|sum| assert_eq!(sum, 2))
     });
 }

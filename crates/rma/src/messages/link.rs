@@ -7,10 +7,9 @@ use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Acquire;
 use std::sync::{Arc, Mutex};
-use std::task::Poll;
 use tutti_base::{Error, Result, error, memory};
 use tutti_datatype::Buffer;
-use tutti_engine::{Context, Engine, Envelope, Mode, Process, Request};
+use tutti_engine::{Context, Engine, Envelope, Mode, Process, Request, until};
 
 /// An origin with this many unfinished transfers to a target waits for half of them, which bounds its memory.
 const MOST_TRANSFERS: usize = 8192;
@@ -213,8 +212,7 @@ impl Link {
     /// [`Link::wait`] as a request.
     pub(crate) fn completion(self: &Arc<Self>) -> Result<Request> {
         let (link, mark) = (self.clone(), locked(&self.queue).started());
-        let passed = std::future::poll_fn(move |_| link.has_passed(mark).map_or(Poll::Pending, Poll::Ready));
-        self.engine.spawn(self.reply.context, passed)
+        self.engine.spawn(self.reply.context, until(move || link.has_passed(mark)))
     }
 
     fn wait_for(&self, mark: usize) -> Result<()> {

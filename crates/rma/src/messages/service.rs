@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use tutti_base::{Error, Result, error, memory};
 use tutti_datatype::Buffer;
-use tutti_engine::{Context, Engine, Envelope, Message, Mode, Pattern};
+use tutti_engine::{Context, Engine, Envelope, Message, Mode, Pattern, until};
 use tutti_world::Communicator;
 
 /// What a service needs of a window.
@@ -139,7 +139,7 @@ impl Service {
             }
             Verb::Lock(kind) => {
                 let mut claim = self.control.lock.claim(kind);
-                poll_fn(|_| claim.try_take(wake).map_or(Poll::Pending, Poll::Ready)).await;
+                until(|| claim.try_take(wake)).await;
             }
             Verb::Unlock(kind) => self.control.lock.release(kind, wake),
         }

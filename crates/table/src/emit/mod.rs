@@ -29,8 +29,7 @@ pub fn rust_constants() -> String {
         let name = constant.name;
         let [mpich, standard] = [Flavor::Mpich, Flavor::Standard].map(|flavor| match constant.text(flavor) {
             None => "Constant::ABSENT".to_owned(),
-            // A variable of the library holds the standard ABI's value.
-            Some(_) => constant.number(flavor).or(constant.number(Flavor::Standard)).unwrap_or_default().to_string(),
+            Some(_) => constant.held_number(flavor).unwrap_or_default().to_string(),
         });
         text += &format!("/// `{name}`.\npub const {name}: Constant = Constant::new({name:?}, {mpich}, {standard});\n");
     }

@@ -36,9 +36,15 @@ impl Pretence {
             let reply = match request.command() {
                 "init" => granted.with("pmi_version", 1),
                 "get_my_kvsname" => granted.with("kvsname", "job"),
-                "put" => (self.store.lock().unwrap().insert(word("key"), word("value")), granted).1,
+                "put" => {
+                    self.store.lock().unwrap().insert(word("key"), word("value"));
+                    granted
+                }
                 "get" => granted.with("value", &self.store.lock().unwrap()[&word("key")]),
-                "barrier_in" => (self.barrier.wait(), granted).1,
+                "barrier_in" => {
+                    self.barrier.wait();
+                    granted
+                }
                 _ => granted,
             };
             (&mut &*socket).write_all(reply.encode().as_bytes()).unwrap();

@@ -48,7 +48,10 @@ impl FabricLink {
     /// Offers the provider the frame that is held.
     fn release(&mut self, state: &mut State) {
         let Some((slot, bytes)) = self.held.take() else { return };
-        let lose = |error| (self.fabric.lose(Some(self.account.peer), error), Sent::Copied).1;
+        let lose = |error| {
+            self.fabric.lose(Some(self.account.peer), error);
+            Sent::Copied
+        };
         match state.endpoint.send(slot, bytes, self.handle).unwrap_or_else(lose) {
             Sent::Copied => state.free_sends.push(slot),
             Sent::Started => {

@@ -112,7 +112,10 @@ mod tests {
             let address = &b"here"[..if sequence == 0 { 4 } else { 0 }];
             let head = Sealer::new(&Secret::default(), 0).head(0, Label { rank, lane: 0, sequence }, prefix, address);
             let message = [&head[..], address].concat();
-            order.accept(&message, &mut |frame| (seen.push((frame.from, frame.details()[3])), Flow::Pause).1);
+            order.accept(&message, &mut |frame| {
+                seen.push((frame.from, frame.details()[3]));
+                Flow::Pause
+            });
         }
         assert_eq!(seen, [(2, 0), (1, 0), (1, 1), (1, 2), (1, 3), (2, 1), (2, 2)]);
         assert!(order.early.is_empty());

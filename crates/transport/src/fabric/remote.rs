@@ -135,8 +135,14 @@ impl Fabric {
             match unsafe { state.endpoint.copy(slot, piece, region, copying.handle) } {
                 Ok(true) => state.uses[slot] = Some(Use::Piece(copying, piece.bytes)),
                 // It may be only this peer that is not ready, so the others go first next time.
-                Ok(false) => return (state.free(slot), state.copies.push_back(copying)).1,
-                Err(error) => (state.free(slot), self.lose(Some(copying.peer), error)).1,
+                Ok(false) => {
+                    state.free(slot);
+                    return state.copies.push_back(copying);
+                }
+                Err(error) => {
+                    state.free(slot);
+                    self.lose(Some(copying.peer), error);
+                }
             }
         }
     }

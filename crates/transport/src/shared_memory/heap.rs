@@ -6,8 +6,8 @@ use super::segment::GRAIN;
 use rustix::mm::{Advice, madvise};
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
-use std::sync::{Mutex, PoisonError};
-use tutti_base::{Result, ensure};
+use std::sync::Mutex;
+use tutti_base::{Result, ensure, lock};
 
 const FIRST_SLAB: usize = 4 << 20;
 const SLAB_SHIFT: u32 = 56;
@@ -91,7 +91,7 @@ impl Heap {
             "{bytes} bytes is more than this machine has; ask for less"
         );
         let length = bytes.next_multiple_of(alignment);
-        let (free, slabs) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (free, slabs) = &mut *lock(&self.0);
         let start = loop {
             if let Some(start) = free.take(length as u64, alignment as u64) {
                 break start;
@@ -167,7 +167,7 @@ impl Drop for SharedBlock {
         if self.length > KEPT {
             self.give_back_pages();
         }
-        self.heap.0.lock().unwrap_or_else(PoisonError::into_inner).0.give(self.address.to_bits(), self.length as u64);
+        lock(&self.heap.0).0.give(self.address.to_bits(), self.length as u64);
     }
 }
 

@@ -132,15 +132,6 @@ impl Neighbour {
         unsafe { self.copy(libc::process_vm_readv, address, local.into_iter(), Side::Local) }
     }
 
-    /// Copies the `local` ranges into its private memory from `address` on.
-    ///
-    /// # Safety
-    /// The local ranges may be read, and the neighbour has offered its range to be written.
-    pub unsafe fn write(&self, address: usize, local: impl IntoIterator<Item = (*mut u8, usize)>) -> Result<()> {
-        // SAFETY: as the caller promises.
-        unsafe { self.copy(libc::process_vm_writev, address, local.into_iter(), Side::Local) }
-    }
-
     /// Copies the `remote` ranges of its private memory, one after another, to `local`.
     ///
     /// # Safety

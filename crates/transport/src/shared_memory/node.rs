@@ -103,11 +103,6 @@ impl Node {
         self.segment.is_crowded().load(Relaxed) != 0
     }
 
-    /// How many of the job's processes run here.
-    pub fn population(&self) -> usize {
-        self.peers.len()
-    }
-
     #[inline]
     fn index_of(&self, peer: usize) -> Option<usize> {
         let guess = peer.wrapping_sub(self.peers[0]);

@@ -7,6 +7,7 @@ use std::os::fd::BorrowedFd;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+use tutti_base::lock;
 
 /// Where libfabric has no descriptor to wait on, a sleeper looks at it this often.
 const DOZE: Duration = Duration::from_micros(250);
@@ -27,7 +28,7 @@ struct Occupancy {
 
 impl Bedroom {
     fn lock(&self) -> MutexGuard<'_, Occupancy> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

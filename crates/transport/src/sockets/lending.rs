@@ -4,7 +4,8 @@
 use rustix::io::Errno;
 use rustix::pipe::{self, IoSliceRaw, PipeFlags, SpliceFlags};
 use std::os::fd::OwnedFd;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+use tutti_base::lock;
 
 /// More is no faster, and all of a user's pipes share one allowance.
 const PIPE_BYTES: usize = 256 << 10;
@@ -24,7 +25,7 @@ pub(super) struct Pipe {
 impl Pipe {
     /// An empty one, if there is one to be had.
     pub(super) fn take() -> Option<Self> {
-        let (spare, made) = &mut *SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+        let (spare, made) = &mut *lock(&SPARE);
         if spare.is_empty() && *made < MOST_PIPES {
             let (reading, writing) = pipe::pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK).ok()?;
             let size = pipe::fcntl_setpipe_size(&writing, PIPE_BYTES);
@@ -51,7 +52,7 @@ impl Pipe {
 
 impl Drop for Pipe {
     fn drop(&mut self) {
-        let (spare, made) = &mut *SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+        let (spare, made) = &mut *lock(&SPARE);
         match self.filled {
             0 => spare.extend(self.ends.take()),
             _ => *made -= 1,

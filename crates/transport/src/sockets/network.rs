@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use std::os::fd::OwnedFd;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use tutti_base::{Error, Result, error};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use tutti_base::{Error, Result, error, lock};
 
 /// A process's name, which means the same everywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -90,7 +90,7 @@ pub struct Network {
 
 impl Network {
     pub(super) fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Opens a TCP port. `interfaces` lists the starts of names or addresses, and is empty for all; with None, the

@@ -2,9 +2,9 @@
 
 use super::Communicator;
 use crate::Info;
-use crate::session::{MEMORY_KINDS_KEY, supports_memory_kind};
-use std::sync::{MutexGuard, PoisonError};
-use tutti_base::Result;
+use crate::memory_kinds::{MEMORY_KINDS_KEY, supports_memory_kind};
+use std::sync::MutexGuard;
+use tutti_base::{Result, lock};
 use tutti_collective::INFO_KEY as ALGORITHMS_KEY;
 
 /// Promises that a program may make. Each is `false` until it does.
@@ -49,6 +49,6 @@ impl Communicator {
     }
 
     pub(super) fn hints(&self) -> MutexGuard<'_, Info> {
-        self.state.hints.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state.hints)
     }
 }

@@ -54,7 +54,9 @@ impl Communicator {
             let context = fresh_context(self.engine()).to_bits();
             offer.push(context);
             outcome = swap(&offer).map(|mut answer| {
-                answer.last_mut().into_iter().for_each(|theirs| *theirs = context.min(*theirs));
+                if let Some(theirs) = answer.last_mut() {
+                    *theirs = context.min(*theirs);
+                }
                 answer
             });
         }

@@ -3,7 +3,7 @@
 //! They can already if all are on one machine, or if one launcher knows where all are. Otherwise every member opens a
 //! TCP port, each group makes up a key that admits the other, and the leaders trade those with their members' cards.
 
-use super::stream::{Stream, while_progressing};
+use super::stream::Stream;
 use crate::Communicator;
 use crate::hardware::machine_id;
 use bytemuck::cast;
@@ -74,10 +74,14 @@ impl Communicator {
     /// As [`Communicator::join`], for a group of any job. The leader's `open` also gives the line that it traded over.
     pub(super) fn meet(&self, leader: usize, open: impl FnOnce(&[u64]) -> Result<(Line, Vec<u64>)>) -> Result<Self> {
         let (engine, mut line) = (self.engine(), None);
-        let both = self.join(leader, |offer| open(offer).map(|(opened, theirs)| (line = Some(opened), theirs).1))?;
+        let both = self.join(leader, |offer| {
+            let (opened, theirs) = open(offer)?;
+            line = Some(opened);
+            Ok(theirs)
+        })?;
         let trade = |line: &Line, words: &[u64]| {
             let lost = |cause| error!(Port, "the other group's leader was lost: {cause}");
-            while_progressing(engine, || line.trade(words).map_err(lost))
+            engine.while_progressing(|| line.trade(words).map_err(lost))
         };
         let at_leader =
             |work: &dyn Fn(&Line) -> Result<Vec<u64>>| self.share(leader, line.as_ref().map_or(Ok(Vec::new()), work));

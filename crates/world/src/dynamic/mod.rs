@@ -15,7 +15,6 @@ use crate::communicator::fresh_context;
 use crate::{Communicator, ProcessSet, Session};
 use meeting::Line;
 use std::os::fd::BorrowedFd;
-use stream::while_progressing;
 use tutti_base::{Result, error};
 use tutti_engine::Secret;
 
@@ -31,6 +30,6 @@ impl Session {
             line.trade(offer).map(|theirs| (line, theirs))
         };
         let refusal = |cause| error!(Arg, "fd: {cause}; give a connected stream socket whose peer calls MPI_Comm_join");
-        alone.meet(0, |offer| while_progressing(engine, || trade(offer).map_err(refusal)))
+        alone.meet(0, |offer| engine.while_progressing(|| trade(offer).map_err(refusal)))
     }
 }

@@ -3,16 +3,15 @@
 //! The acceptor greets a caller when its turn comes. Until then the caller may give up, and the acceptor never knows.
 
 use super::meeting::{Line, place, public_card};
-use super::stream::while_progressing;
 use crate::{Communicator, Info};
 use rustix::event::PollFlags;
 use std::collections::BTreeMap;
 use std::os::fd::OwnedFd;
 use std::sync::mpsc::Receiver;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
-use tutti_base::{Error, Result, error};
+use tutti_base::{Error, Result, error, lock};
 use tutti_engine::{Engine, Identity, Introduction, Secret, random_bytes};
 
 const PREFIX: &str = "tutti-port-";
@@ -56,7 +55,7 @@ type Callers = Arc<Mutex<Receiver<OwnedFd>>>;
 
 fn ports() -> MutexGuard<'static, BTreeMap<u128, (&'static Engine, Callers)>> {
     static PORTS: Mutex<BTreeMap<u128, (&Engine, Callers)>> = Mutex::new(BTreeMap::new());
-    PORTS.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&PORTS)
 }
 
 /// Opens a port for [`Communicator::accept`], and gives its name. Whoever knows that can call it, from any machine.
@@ -82,7 +81,7 @@ fn answer(text: &str, offer: &[u64]) -> Result<(Line, Vec<u64>)> {
     let open = PortName::parse(text).and_then(|name| Some((ports().get(&name.key)?.1.clone(), name)));
     let (callers, name) = open.ok_or_else(|| not_open_here(text))?;
     loop {
-        let caller = callers.lock().unwrap_or_else(PoisonError::into_inner).recv();
+        let caller = lock(&callers).recv();
         let socket = caller.map_err(|_| error!(Port, "{text:?} was closed, and takes no more calls"))?;
         let line = Line { socket, secret: name.secret(), listens_first: true };
         if let Ok(theirs) = line.stream().send(&[]).and_then(|()| line.trade(offer)) {
@@ -123,14 +122,14 @@ fn patience(info: &Info) -> Result<Option<Duration>> {
 impl Communicator {
     /// Waits for a group to [`connect`](Self::connect). Only `root` calls `port`, for the name of one that it opened.
     pub fn accept(&self, root: usize, port: impl FnOnce() -> Result<String>) -> Result<Self> {
-        self.meet(root, |offer| port().and_then(|port| while_progressing(self.engine(), || answer(&port, offer))))
+        self.meet(root, |offer| port().and_then(|port| self.engine().while_progressing(|| answer(&port, offer))))
     }
 
     /// Joins the group that accepts at a port. Only `root` calls `port`, for its name and the hint `timeout`.
     pub fn connect(&self, root: usize, port: impl FnOnce() -> Result<(String, Info)>) -> Result<Self> {
         self.meet(root, |offer| {
             let (engine, (port, info)) = (self.engine(), port()?);
-            while_progressing(engine, || call(engine, &port, offer, patience(&info)?))
+            engine.while_progressing(|| call(engine, &port, offer, patience(&info)?))
         })
     }
 }

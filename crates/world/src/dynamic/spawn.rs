@@ -2,7 +2,6 @@
 //! which unlike a port reach other machines.
 
 use super::soft;
-use super::stream::while_progressing;
 use crate::communicator::{Link, fresh_context};
 use crate::{Communicator, Program};
 use tutti_base::{Result, ensure, error};
@@ -44,7 +43,7 @@ impl Communicator {
             let (context, [job, job_size, rank]) = (fresh_context(engine), own_name(engine));
             let entry = format!("{} {job} {job_size} {rank} {}", context.to_bits(), machine());
             engine.answer_calls();
-            while_progressing(engine, || engine.client().spawn(&programs, &[(PARENT_KEY, &entry)]))?;
+            engine.while_progressing(|| engine.client().spawn(&programs, &[(PARENT_KEY, &entry)]))?;
             let peers = &named(Link::await_caller(engine, context)?);
             Link { engine, context, peers, rank: 0, tag: 0 }.exchange(offer, 0, 0)
         })?;

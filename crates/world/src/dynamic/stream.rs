@@ -5,10 +5,7 @@ use rustix::io::Errno;
 use rustix::net::{RecvFlags, SendFlags, recv, send};
 use std::io::{self, Read, Write};
 use std::os::fd::BorrowedFd;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
-use tutti_base::Result;
-use tutti_engine::Engine;
 
 /// Starts every list, so that another library or version is told apart.
 const GREETING: u64 = u64::from_le_bytes(*b"tutti 1\n");
@@ -69,29 +66,6 @@ impl Write for Stream<'_> {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Runs `work`, which blocks in the kernel, on a thread of its own. This one keeps the process's messages moving.
-pub(super) fn while_progressing<T: Send>(engine: &Engine, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    /// Ends the wait, even if the work panics.
-    struct Done<'a>(&'a AtomicBool, &'a Engine);
-    impl Drop for Done<'_> {
-        fn drop(&mut self) {
-            self.0.store(true, SeqCst);
-            std::sync::atomic::fence(SeqCst);
-            self.1.wake_threads();
-        }
-    }
-    let is_done = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().name("tutti-meeting".into()).spawn_scoped(scope, || {
-            let _done = Done(&is_done, engine);
-            work()
-        });
-        let worker = worker.map_err(|cause| tutti_base::system_error("start a thread", cause))?;
-        engine.wait_until(0, || is_done.load(SeqCst).then_some(()));
-        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }
 
 #[cfg(test)]

@@ -4,11 +4,10 @@
 use super::Snapshot;
 use crate::Communicator;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::task::Poll;
-use tutti_base::{Result, ensure, error};
+use std::sync::{Arc, Mutex, OnceLock};
+use tutti_base::{Result, ensure, error, lock};
 use tutti_datatype::Buffer;
-use tutti_engine::{Engine, Envelope, Mode, Process, Request};
+use tutti_engine::{Engine, Envelope, Mode, Process, Request, until};
 
 /// What a user attached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,10 +34,6 @@ struct Ledger {
     sends: VecDeque<(u64, Request, Snapshot)>,
     ever_sent: u64,
     bytes: usize,
-}
-
-fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
-    ledger.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Ledger {
@@ -93,21 +88,20 @@ impl SendBuffer {
     pub fn start_flush(&self, engine: &'static Engine) -> Result<Request> {
         let ledger = self.ledger().clone();
         let last = lock(&ledger).ever_sent;
-        let flushed = std::future::poll_fn(move |_| {
+        let flushed = until(move || {
             let mut ledger = lock(&ledger);
             ledger.reap_oldest(engine);
-            if ledger.sends.front().is_some_and(|&(number, ..)| number <= last) {
-                Poll::Pending
-            } else {
-                Poll::Ready(Ok(()))
-            }
+            ledger.sends.front().is_none_or(|&(number, ..)| number > last).then_some(Ok(()))
         });
         engine.spawn(engine.world_context(), flushed)
     }
 
     fn send(&self, engine: &Engine, buffer: &Buffer, to: Process, envelope: Envelope) -> Result<()> {
         let (ledger, bytes) = (self.ledger(), buffer.len());
-        let room = || Some(lock(ledger)).and_then(|mut ledger| ledger.has_room(engine, bytes).then_some(ledger));
+        let room = || {
+            let mut ledger = lock(ledger);
+            ledger.has_room(engine, bytes).then_some(ledger)
+        };
         let mut ledger = engine.try_once(envelope.context.lane(), room).ok_or_else(|| {
             let used = lock(ledger).bytes;
             error!(
@@ -117,7 +111,8 @@ impl SendBuffer {
         })?;
         let snapshot = Snapshot::of(buffer)?;
         let request = engine.start_send(Mode::Standard, &snapshot.buffer, to, envelope)?;
-        (ledger.ever_sent, ledger.bytes) = (ledger.ever_sent + 1, ledger.bytes + bytes);
+        ledger.ever_sent += 1;
+        ledger.bytes += bytes;
         let number = ledger.ever_sent;
         ledger.sends.push_back((number, request, snapshot));
         Ok(())

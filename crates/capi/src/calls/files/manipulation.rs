@@ -100,7 +100,9 @@ pub(crate) fn file_get_info(file: &File, info: New<SharedInfo>) -> Result<()> {
 }
 
 pub(crate) fn file_set_info(file: &File, info: Option<&Info>) -> Result<()> {
-    info.inspect(|info| file.set_info(info));
+    if let Some(info) = info {
+        file.set_info(info);
+    }
     Ok(())
 }
 

@@ -63,11 +63,7 @@ pub(crate) fn register_datarep(
     extra_state: usize,
 ) -> Result<()> {
     // SAFETY: the standard gives the arguments these types, and a null pointer is `None`.
-    let (conversions, extent) = unsafe {
-        let conversions =
-            [read, write].map(|function| std::mem::transmute::<Word, Option<Conversion>>(function.word()));
-        (conversions, std::mem::transmute::<Word, Option<Extent>>(extent.word()))
-    };
+    let (conversions, extent) = unsafe { ([read.function(), write.function()], extent.function()) };
     let extent = extent.ok_or_else(|| error!(Arg, "dtype_file_extent_fn: the pointer is NULL; give a function"))?;
     Representation::register(name, Arc::new(Callbacks { conversions, extent, extra_state, flavor: call.flavor() }))
 }

@@ -18,7 +18,9 @@ pub(crate) fn file_set_view(
 ) -> Result<()> {
     let displacement = (displacement != MPI_DISPLACEMENT_CURRENT.word(call.flavor())).then_some(displacement);
     file.set_view(displacement, etype, filetype, representation)?;
-    info.inspect(|info| file.set_info(info));
+    if let Some(info) = info {
+        file.set_info(info);
+    }
     Ok(())
 }
 

@@ -1,7 +1,6 @@
 //! Point-to-point communication.
 
 pub(crate) mod buffers;
-pub(crate) mod memory;
 pub(crate) mod partitioned;
 pub(crate) mod receive;
 pub(crate) mod send;

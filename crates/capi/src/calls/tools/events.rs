@@ -61,7 +61,9 @@ pub(super) fn deliver() {
         for handle in handles {
             // An earlier callback may have freed or changed it.
             let registration = lock(&TOOLS).registrations.0.get(&handle).copied();
-            registration.into_iter().for_each(|one| one.notify(handle, instance, &occurrence, dropped));
+            if let Some(registration) = registration {
+                registration.notify(handle, instance, &occurrence, dropped);
+            }
         }
         SHOWN.set(None);
     }
@@ -202,7 +204,7 @@ pub(crate) fn t_event_register_callback(
 ) -> Result<()> {
     let mut tools = tools()?;
     // SAFETY: it is null or such a function.
-    let callback = unsafe { std::mem::transmute::<Word, Option<Callback>>(callback.word()) };
+    let callback = unsafe { callback.function::<Callback>() };
     tools.registrations.get(handle)?.callbacks[safety.select(&SAFETIES)?] = callback.map(|callback| (callback, data));
     update_listening(tools);
     Ok(())
@@ -210,7 +212,7 @@ pub(crate) fn t_event_register_callback(
 
 pub(crate) fn t_event_set_dropped_handler(handle: Word, callback: Lazy) -> Result<()> {
     // SAFETY: it is null or such a function.
-    let callback = unsafe { std::mem::transmute::<Word, Option<DroppedCallback>>(callback.word()) };
+    let callback = unsafe { callback.function::<DroppedCallback>() };
     tools()?.registrations.get(handle).map(|registration| registration.dropped = callback)
 }
 
@@ -223,7 +225,7 @@ pub(crate) fn t_event_handle_free(handle: Word, data: usize, callback: Lazy) -> 
     drop(SHOWN.get().is_none().then(|| lock(&DELIVERING)));
     // SAFETY: it is null or such a function, which the tool vouches for.
     unsafe {
-        if let Some(on_free) = std::mem::transmute::<Word, Option<FreeCallback>>(callback.word()) {
+        if let Some(on_free) = callback.function::<FreeCallback>() {
             on_free(handle, REQUIRED_SAFETY, data);
         }
     }
