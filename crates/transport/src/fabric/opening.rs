@@ -68,7 +68,7 @@ fn suggest(name: &str, value: usize) {
         let list = environ;
         let entries = (0..).map_while(|index| list.as_ref().map(|_| *list.add(index)).filter(|entry| !entry.is_null()));
         environ = Vec::from_iter(entries.chain([entry.into_raw().cast_const(), null()])).leak().as_ptr();
-        LISTS.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(environ.addr());
+        tutti_base::lock(&LISTS).push(environ.addr());
     }
 }
 
