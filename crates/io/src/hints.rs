@@ -30,6 +30,8 @@ pub(crate) struct Hints {
     /// Whether to aggregate reads, and writes.
     pub aggregate: [Choice; 2],
     pub sieve: Choice,
+    /// Whether a local file may be mapped.
+    pub maps: bool,
     pub sieve_buffer: usize,
     pub permissions: u32,
 }
@@ -42,6 +44,7 @@ impl Hints {
             aggregators: ranks.min(AGGREGATORS_PER_MACHINE * machines),
             aggregate: [Choice::Automatic; 2],
             sieve: Choice::Automatic,
+            maps: true,
             sieve_buffer: if machines == 1 { SIEVE_ON_ONE_MACHINE } else { BUFFER_ON_MANY },
             permissions: 0o666,
         }
@@ -67,6 +70,7 @@ impl Hints {
             *aggregate = choice(key).or(both).unwrap_or(*aggregate);
         }
         self.sieve = choice("romio_ds_read").unwrap_or(self.sieve);
+        self.maps = info.flag("tutti_map").unwrap_or(self.maps);
         self.sieve_buffer = bytes("ind_rd_buffer_size").unwrap_or(self.sieve_buffer);
         let permissions = info.text("file_perm").and_then(|text| u32::from_str_radix(text.trim(), 8).ok());
         self.permissions = permissions.filter(|&bits| bits <= 0o777).unwrap_or(self.permissions);
@@ -81,6 +85,7 @@ impl Hints {
             ("romio_cb_read", name(self.aggregate[0])),
             ("romio_cb_write", name(self.aggregate[1])),
             ("romio_ds_read", name(self.sieve)),
+            ("tutti_map", self.maps.to_string()),
             ("ind_rd_buffer_size", self.sieve_buffer.to_string()),
         ];
         let stripe = self.stripe.map(|bytes| ("striping_unit", bytes.to_string()));

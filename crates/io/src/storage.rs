@@ -5,11 +5,11 @@ use std::ffi::OsStr;
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use tutti_base::{Class, Error, Result, cure_for, ensure, memcheck};
 
 /// ROMIO's ways to name a file system, all of which Tutti reaches through POSIX calls.
@@ -50,26 +50,57 @@ pub(crate) struct Storage {
     path: PathBuf,
     /// The system's locks do not keep apart threads that share a descriptor.
     locking: Mutex<()>,
+    is_writable: bool,
+    can_be_mapped: OnceLock<bool>,
+}
+
+impl AsFd for Storage {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
+    }
 }
 
 impl Storage {
     /// A file that is made gets `permissions`, less the umask.
     pub fn open(path: &Path, mode: OpenMode, permissions: u32) -> Result<Self> {
         let mut options = OpenOptions::new();
-        options.read(mode.permission != Permission::Write).write(mode.permission != Permission::Read);
+        let is_writable = mode.permission != Permission::Read;
+        options.read(mode.permission != Permission::Write).write(is_writable);
         options.create(mode.create).create_new(mode.create && mode.exclusive).mode(permissions);
         let open = || {
-            let file = options.open(path)?;
-            match file.metadata()?.is_dir() {
-                true => Err(ErrorKind::IsADirectory.into()),
-                false => Ok(Self { file, path: std::path::absolute(path)?, locking: Mutex::new(()) }),
+            // Mapping needs the right to read, so that is asked for even if the program will only write.
+            let file = options.clone().read(true).open(path).or_else(|_| options.open(path))?;
+            if file.metadata()?.is_dir() {
+                return Err(ErrorKind::IsADirectory.into());
             }
+            let (locking, can_be_mapped) = Default::default();
+            Ok(Self { file, path: std::path::absolute(path)?, locking, is_writable, can_be_mapped })
         };
         open().map_err(|cause| failure("open", path, &cause))
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.is_writable
+    }
+
+    /// Whether it is a plain file on a local file system that writes pages where they lie. Memcheck would
+    /// carry a buffer's undefined padding into a mapping and back.
+    pub fn can_be_mapped(&self) -> bool {
+        const SYSTEMS: [libc::c_long; 3] = [libc::EXT4_SUPER_MAGIC, libc::XFS_SUPER_MAGIC, libc::TMPFS_MAGIC];
+        *self.can_be_mapped.get_or_init(|| {
+            self.file.metadata().is_ok_and(|metadata| metadata.is_file() && !memcheck::is_running())
+                && rustix::fs::fstatfs(self).is_ok_and(|system| SYSTEMS.contains(&system.f_type))
+        })
+    }
+
+    /// Makes now the time of its last change.
+    pub fn touch(&self) {
+        // SAFETY: it takes no times, which means now.
+        unsafe { libc::futimens(self.file.as_raw_fd(), std::ptr::null()) };
     }
 
     fn attempt<T>(&self, action: &str, result: io::Result<T>) -> Result<T> {

@@ -166,6 +166,11 @@ impl View {
         let fits = bound <= i64::MAX as i128 && last < isize::MAX as usize / size;
         ensure!(fits, Arg, "the access ends beyond byte 2^63 of the file; give a smaller offset or count");
         let span = match ascends {
+            // A tile with no gap, as most files have, needs no search.
+            true if self.tile.is_contiguous() => {
+                let first = origin(0) as u64 + start as u64;
+                first..first + bytes as u64
+            }
             true => self.tiling.place(start)..self.tiling.place(end - 1) + 1,
             false => origin(first) as u64..bound as u64,
         };
@@ -232,14 +237,14 @@ impl Tiling {
         }
     }
 
-    /// The ascending `stream` within `image`, a copy of the file from `start` on.
+    /// The ascending `stream` within `image`, which holds the file from `start` on.
     ///
     /// # Safety
     /// The buffer must not outlive the image, nor be used while that is borrowed.
-    pub unsafe fn within(&self, image: &mut [u8], start: u64, stream: Range<usize>) -> Buffer {
+    pub unsafe fn within(&self, image: *mut [u8], start: u64, stream: Range<usize>) -> Buffer {
         let span = self.span(&stream);
         assert!(start <= span.start && span.end - start <= image.len() as u64, "a stretch lies outside its window");
-        let origin = image.as_mut_ptr().wrapping_add(self.displacement as usize).wrapping_sub(start as usize);
+        let origin = image.cast::<u8>().wrapping_add(self.displacement as usize).wrapping_sub(start as usize);
         // SAFETY: only the slice is used, and its bytes lie within the image, for which the caller vouches.
         let whole = unsafe { Buffer::on_host(origin, stream.end.div_ceil(self.layout.size()), &self.layout) };
         whole.expect("every stretch was checked to end below 2^63").slice(stream.start, stream.len())

@@ -6,6 +6,7 @@
 //! Every rank takes the rounds in order and skips those in which it has nothing to do.
 
 use super::coverage::Coverage;
+use super::mapping::Pages;
 use super::plan::Share;
 use super::{Direction, Transfer};
 use crate::view::Tiling;
@@ -76,15 +77,17 @@ impl Exchange<'_> {
             let spans = pieces.iter().map(|(piece, client)| client.tiling.span(piece));
             let span =
                 spans.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end)).unwrap_or_default();
-            let image = scratch.take((span.end - span.start) as usize)?;
-            if transfer.direction == Direction::Read {
+            let mapped = self.map(&span, pieces.iter().map(|(piece, _)| piece.len()).sum());
+            let image = scratch.take(if mapped.is_some() { 0 } else { (span.end - span.start) as usize })?;
+            if transfer.direction == Direction::Read && mapped.is_none() {
                 let read = transfer.backing.storage.read(span.start, image);
                 image[*read.as_ref().unwrap_or(&0)..].fill(0);
                 stored = stored.and(read.map(drop));
             }
             for (piece, client) in &pieces {
-                // SAFETY: the image is left alone until the requests are over.
-                let laid = unsafe { client.tiling.within(image, span.start, piece.clone()) };
+                let window = mapped.as_ref().map_or(&raw mut *image, |pages| pages.image);
+                // SAFETY: either holds the span, and is left alone until the requests are over.
+                let laid = unsafe { client.tiling.within(window, span.start, piece.clone()) };
                 match (client.rank == me, transfer.direction) {
                     (true, Direction::Read) => local.copy_from(&laid, laid.len()),
                     (true, Direction::Write) => laid.copy_from(&local, laid.len()),
@@ -94,10 +97,18 @@ impl Exchange<'_> {
                 }
             }
             self.finish(requests).await?;
-            if transfer.direction == Direction::Write {
+            if transfer.direction == Direction::Write && mapped.is_none() {
                 stored = stored.and_then(|()| self.write_covered(image, span.start, &pieces, &mut coverage));
             }
         }
+    }
+
+    /// The file's own pages as the window, where that pays. The ranks move `bytes` of the `span`.
+    fn map(&self, span: &Range<u64>, bytes: usize) -> Option<Pages> {
+        let Transfer { backing, direction, hints, .. } = self.transfer;
+        let is_dense = hints.maps && 2 * bytes as u64 > span.end - span.start;
+        let runs = std::iter::once(span.clone());
+        is_dense.then(|| backing.mapping.pages(&backing.storage, *direction, span, runs, false))?
     }
 
     /// Aggregators are spread evenly over the ranks, and so over the machines.

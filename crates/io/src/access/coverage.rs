@@ -1,14 +1,23 @@
-//! Which bytes of a window some rank has written.
+//! Which bytes of a window some rank has written, or which pages of a file have been used.
 //!
 //! Adding up lengths would not do: where two ranks write the same bytes, the sum hides a hole.
 
 use std::ops::Range;
 
-/// A bit for each byte.
+/// A bit for each.
 #[derive(Default)]
 pub(super) struct Coverage(Vec<u64>);
 
 impl Coverage {
+    /// So many, of which none is covered.
+    pub fn of(count: usize) -> Self {
+        Self(vec![0; count / 64 + 1])
+    }
+
+    pub fn covers(&self, range: &Range<usize>) -> bool {
+        self.next(range.start, u64::MAX).is_none_or(|gap| gap >= range.end)
+    }
+
     /// Starts over, with `bytes` uncovered bytes.
     pub fn reset(&mut self, bytes: usize) {
         self.0.clear();
@@ -63,6 +72,7 @@ mod tests {
                 coverage.cover(range.clone());
                 expected[range].fill(true);
             }
+            prop_assert!((0..300).all(|at| coverage.covers(&(at..at + 70)) != expected[at..at + 70].contains(&false)));
             let runs: Vec<_> = coverage.runs().collect();
             prop_assert!(runs.windows(2).all(|pair| pair[0].end < pair[1].start));
             prop_assert!(runs.into_iter().flatten().eq((0..384).filter(|&at| expected[at])));

@@ -3,6 +3,7 @@
 mod aggregation;
 mod coverage;
 mod independent;
+mod mapping;
 mod plan;
 
 pub(crate) use plan::Participation;
@@ -11,6 +12,7 @@ use crate::hints::Hints;
 use crate::lock;
 use crate::storage::Storage;
 use crate::view::{Stretch, View};
+use mapping::Mapping;
 use std::sync::{Arc, Mutex};
 use tutti_base::{Result, memory};
 use tutti_datatype::{Buffer, Datatype};
@@ -60,6 +62,7 @@ pub struct Access {
 /// What the accesses to one open file share.
 pub(crate) struct Backing {
     pub storage: Storage,
+    pub mapping: Mapping,
     /// Kept between calls, since fresh pages cost more than the copying does.
     pub spare: Mutex<Vec<Vec<u8>>>,
 }
@@ -90,13 +93,21 @@ impl Backing {
 }
 
 impl Scratch<'_> {
-    /// `bytes` of it, with whatever they held before.
+    /// `bytes` of it, with whatever they held before. They start a cache line, for the reason in [`is_awkward`].
     fn take(&mut self, bytes: usize) -> Result<&mut [u8]> {
-        if self.memory.len() < bytes {
-            self.memory = memory::filled(bytes, "a buffer as long as the file's hints ask")?;
+        const LINE: usize = 64;
+        if self.memory.len() < bytes + LINE {
+            self.memory = memory::filled(bytes + LINE, "a buffer as long as the file's hints ask")?;
         }
-        Ok(&mut self.memory[..bytes])
+        let start = self.memory.as_ptr().align_offset(LINE);
+        Ok(&mut self.memory[start..][..bytes])
     }
+}
+
+/// Whether `memory` lies a few bytes further into its page than `place` of the file does, as a long block from `malloc`
+/// and a round offset do. Some processors then make the kernel's copy five times slower.
+fn is_awkward(place: u64, memory: *const u8) -> bool {
+    (1..32).contains(&(memory.addr().wrapping_sub(place as usize) % 4096))
 }
 
 impl Drop for Scratch<'_> {

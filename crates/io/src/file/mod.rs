@@ -84,7 +84,7 @@ impl File {
         let view = Arc::new(View::bytes()?);
         let state =
             State { view, hints, position: start as usize, atomic: false, written: false, split: None, started: 0 };
-        let backing = Arc::new(Backing { storage, spare: Mutex::default() });
+        let backing = Arc::new(Backing { storage, mapping: Default::default(), spare: Mutex::default() });
         Ok(Self {
             communicator,
             name: name.into(),
@@ -100,6 +100,7 @@ impl File {
     /// Collective. What was written reaches the device first.
     pub fn close(&self) -> Result<()> {
         self.worker.wait(self.communicator.engine());
+        self.backing.mapping.forget();
         let flush = lock(&self.state).written && !self.mode.delete_on_close;
         let flushed = agree(self.team(), if flush { self.backing.storage.sync() } else { Ok(()) }, NOTHING);
         let tidy = || match self.mode.delete_on_close {
@@ -136,6 +137,7 @@ impl File {
     fn change_size(&self, size: i64, change: fn(&Storage, u64) -> Result<()>) -> Result<()> {
         let checked = self.mode.allow_random_access().and(self.mode.allow(Direction::Write)).and(natural_size(size));
         lock(&self.state).written |= checked.is_ok();
+        self.backing.mapping.forget();
         once(self.team(), checked, ("size", size as u64), |&size| change(&self.backing.storage, size)).map(drop)
     }
 
@@ -152,6 +154,7 @@ impl File {
     /// Collective: returns when every rank's writes have reached the device.
     pub fn sync(&self) -> Result<()> {
         self.worker.wait(self.communicator.engine());
+        self.backing.mapping.forget();
         let synced = self.backing.storage.sync().inspect(|()| lock(&self.state).written = false);
         agree(self.team(), synced, NOTHING)
     }
