@@ -15,7 +15,7 @@ mod reduce;
 mod tests;
 
 pub use buffer::Buffer;
-pub use kernel::{Publisher, copy_bytes};
+pub use kernel::{Publisher, copy_bytes, stream_bytes};
 pub use layout::Layout;
 pub use map::{Axis, Constructor, Datatype, Distribution, Integers, Kind, Lengths, Order, Share, TypeClass, Unit};
 pub use predefined::{Family, Predefined, Scalar};

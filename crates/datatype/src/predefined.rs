@@ -74,12 +74,14 @@ macro_rules! predefined {
             }
 
             /// Its group for reductions.
+            #[inline]
             pub const fn family(self) -> Family {
                 use Family::*;
                 match self { $(Self::$variant => $family,)* }
             }
 
             /// How it is stored: each half of a complex number, or the value of a pair.
+            #[inline]
             pub const fn scalar(self) -> Scalar {
                 use Scalar::*;
                 match self { $(Self::$variant => $scalar,)* }
@@ -170,16 +172,21 @@ predefined! {
     UpperBound "MPI_UB" Opaque, Unsigned(0), 0;
 }
 
-/// The size and the extent of each type, so that either is one load.
-const MEASURES: [(u8, u8); Predefined::ALL.len()] = {
-    let mut measures = [(0, 0); Predefined::ALL.len()];
+/// The size, the extent, the alignment and the true extent of each type, so that each is one load.
+const MEASURES: [(u8, u8, u8, u8); Predefined::ALL.len()] = {
+    let mut measures = [(0, 0, 0, 0); Predefined::ALL.len()];
     let mut at = 0;
     while at < measures.len() {
         let first = Predefined::ALL[at].scalar().size() as u8;
+        let alignment = if first == 0 { 1 } else { first };
         measures[at] = match Predefined::ALL[at].family() {
-            Family::Complex => (2 * first, 2 * first),
-            Family::Pair(_, index) => (first + index.scalar().size() as u8, 2 * Predefined::ALL[at].alignment() as u8),
-            _ => (first, first),
+            Family::Complex => (2 * first, 2 * first, alignment, 2 * first),
+            Family::Pair(_, index) => {
+                let second = index.scalar().size() as u8;
+                let alignment = if first > second { first } else { second };
+                (first + second, 2 * alignment, alignment, alignment + second)
+            }
+            _ => (first, first, alignment, first),
         };
         at += 1;
     }
@@ -200,10 +207,15 @@ impl Predefined {
     }
 
     /// The alignment that a C compiler gives it. A pair's index lies at this offset.
+    #[inline]
     pub const fn alignment(self) -> usize {
-        let own = self.scalar().size();
-        let other = if let Family::Pair(_, index) = self.family() { index.scalar().size() } else { 1 };
-        if own > other { own } else { other }
+        MEASURES[self as usize].2 as usize
+    }
+
+    /// The distance from its first byte to just past its last.
+    #[inline]
+    pub const fn true_extent(self) -> usize {
+        MEASURES[self as usize].3 as usize
     }
 
     /// The type with this name in C.

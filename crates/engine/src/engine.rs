@@ -214,6 +214,11 @@ impl Engine {
         self.is_profiled
     }
 
+    /// How many of the job's processes this machine has.
+    pub fn ranks_on_node(&self) -> usize {
+        self.nodes.ranks_on(self.node_of(self.me())).count()
+    }
+
     /// Whether this machine has more of the job's processes than cores for them.
     #[inline(always)]
     pub fn is_crowded(&self) -> bool {

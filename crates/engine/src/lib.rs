@@ -34,7 +34,7 @@ pub use polling::{poll_once, until};
 pub use protocol::Message;
 pub use request::{Outcome, Request};
 pub use tutti_transport::{
-    Ending, Fabric, Introduction, Registration, RemoteAddress, RemoteCopy, Secret, SharedAddress, SharedBlock,
+    Ending, Fabric, Introduction, Line, Registration, RemoteAddress, RemoteCopy, Secret, SharedAddress, SharedBlock,
     random_bytes,
 };
 pub use worker::Worker;

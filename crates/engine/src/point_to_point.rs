@@ -97,7 +97,13 @@ impl Engine {
             if let Some(status) = inbound.take_any(tries, |frame| take_whole(frame, pattern, &buffer)) {
                 return Outcome::of(status);
             }
-            protocol.start_receive(buffer, pattern)
+            match (!self.is_profiled()).then(|| protocol.claim_message(pattern)).flatten() {
+                None => protocol.start_receive(buffer, pattern),
+                Some(message) => match message.receive_at_once(&buffer) {
+                    Some(status) => return Outcome::of(status),
+                    None => protocol.receive_claimed(buffer, message),
+                },
+            }
         };
         started.map_or_else(Outcome::failed, |request| self.wait(request))
     }

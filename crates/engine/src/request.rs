@@ -127,6 +127,23 @@ impl Engine {
         }
     }
 
+    /// The label of the first of `requests` that [`Engine::take`] would give an outcome for. The iterator runs under
+    /// a lane's lock.
+    #[inline(always)]
+    pub fn first_over<T>(&self, mut requests: impl Iterator<Item = (T, Request)>) -> Option<T> {
+        let (mut label, mut request) = requests.next()?;
+        loop {
+            let lane = request.lane();
+            let slots = &mut self.enter(lane).protocol.slots;
+            while request.lane() == lane {
+                if slots.find(request).is_none_or(|slot| slot.kind == Kind::Complete) {
+                    return Some(label);
+                }
+                (label, request) = requests.next()?;
+            }
+        }
+    }
+
     /// Like [`Engine::take`], but it makes progress first if it must.
     #[inline]
     pub fn test(&self, request: Request) -> Option<Outcome> {

@@ -42,6 +42,8 @@ pub(crate) struct Rivalry {
     penalty: AtomicU32,
     /// The idle yields that it takes before the core counts as this thread's alone.
     doubt: AtomicU32,
+    /// The calls of [`Engine::offer_core`] since there last was a penalty.
+    offers: AtomicU32,
 }
 
 impl Rivalry {
@@ -210,6 +212,24 @@ impl Engine {
     #[inline]
     pub(crate) fn has_core_to_itself(&self) -> bool {
         !self.is_crowded() && self.rivalry().doubt.load(Relaxed) == 0
+    }
+
+    /// Yields, for a waiter that expects its answer within a few turns and makes no progress meanwhile. False, with no
+    /// yield, if others on this core have been seen to keep it for long, so that the waiting is best left to the engine.
+    pub fn offer_core(&self) -> bool {
+        /// After a context switch, reading the clock takes a good part of a turn, so after a while few are timed.
+        const TIMED: u32 = 16;
+        let Rivalry { penalty, offers, .. } = self.rivalry();
+        if penalty.load(Relaxed) > 0 {
+            offers.store(0, Relaxed);
+            return false;
+        }
+        let offered = offers.load(Relaxed).wrapping_add(1);
+        offers.store(offered, Relaxed);
+        let began = (offered < TIMED * TIMED || offered.is_multiple_of(TIMED)).then(Instant::now);
+        std::thread::yield_now();
+        began.inspect(|began| self.rivalry().record(began.elapsed()));
+        true
     }
 
     /// Makes progress, chiefly on `lane`, until `attempt` gives something. Whoever makes that possible must then

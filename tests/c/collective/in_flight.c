@@ -1,5 +1,6 @@
 // ranks: 2 5
 // settings: TUTTI_COLL_SHARED_AFTER=0
+// settings: TUTTI_COLL_SHARED_AFTER=0 TUTTI_LOCAL_CORES=1
 /* Many collectives in flight at once, in any order that the standard allows, on communicators that come and go. */
 #include "check.h"
 
@@ -22,6 +23,26 @@ static void nonblocking(void) {
         MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
         CHECK_EQUAL(values[i], i + size - 1);
     }
+}
+
+/* In a crowd, short calls post before their turn. Long ones among them, and a root that runs ahead, must not overtake
+ * a slow rank's reading. */
+static void early_posts(void) {
+    enum { CALLS = 900, LONG = 600 };
+    static long values[CALLS][LONG];
+    static MPI_Request requests[CALLS];
+    for (int i = 0; i < CALLS; i++) {
+        int count = i % 97 == 96 ? LONG : i % 15;
+        for (int j = 0; j < LONG; j++) values[i][j] = 1000L * i + j + rank;
+        if (i / 300 == 1) MPI_Ibcast(values[i], count, MPI_LONG, size - 1, WORLD, &requests[i]);
+        else if (count == 1) MPI_Ibarrier(WORLD, &requests[i]);
+        else MPI_Iallreduce(MPI_IN_PLACE, values[i], count, MPI_LONG, MPI_MAX, WORLD, &requests[i]);
+        if (i % 100 == 99 && rank == i / 100 % size) usleep(2000);
+    }
+    MPI_Waitall(CALLS, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < CALLS; i++)
+        for (int j = 0, count = i % 97 == 96 ? LONG : i % 15; j < count && count > 1; j++)
+            CHECK_EQUAL(values[i][j], 1000L * i + j + size - 1);
 }
 
 /* One rank starts a call before a blocking one, and the others after it. The standard forbids it, but MPICH allows it. */
@@ -84,6 +105,7 @@ static void beyond_the_boards(void) {
 int main(void) {
     start();
     nonblocking();
+    early_posts();
     forms_in_different_orders();
     persistent();
     freed_under_a_reader();

@@ -19,6 +19,7 @@ pub(crate) fn op_commutative(op: &Op, commutative: Out<bool>) -> Result<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub(crate) fn reduce_local(input: Block, inout: Block, op: &Op) -> Result<()> {
     let (datatype, from, to) = (inout.datatype()?, input.buffer()?, inout.buffer()?);
     if to.is_empty() {

@@ -81,6 +81,22 @@ impl HandleCell {
         unsafe { if self.is_int { self.place.cast::<u32>().read().into() } else { self.place.cast().read() } }
     }
 
+    /// Whether `holds` for the `length` handles from this one on, which must be in the same array. It looks at them
+    /// all, so that the compiler may look at several at once.
+    #[inline(always)]
+    pub(super) unsafe fn all(self, length: usize, holds: impl Fn(u32) -> bool) -> bool {
+        // SAFETY: the caller's.
+        unsafe {
+            if self.is_int {
+                let handles = std::slice::from_raw_parts(self.place.cast::<u32>().as_ptr(), length);
+                handles.iter().fold(true, |all, &handle| all & holds(handle))
+            } else {
+                let handles = std::slice::from_raw_parts(self.place.cast::<u64>().as_ptr(), length);
+                handles.iter().fold(true, |all, &handle| all & (handle >> 32 == 0) & holds(handle as u32))
+            }
+        }
+    }
+
     #[inline]
     pub(super) fn set(self, handle: Word) {
         // SAFETY: its maker's contract.

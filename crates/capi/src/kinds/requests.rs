@@ -72,13 +72,18 @@ impl RequestHandle {
     }
 }
 
+#[inline(always)]
+fn plain(handle: Word) -> Option<Request> {
+    let bits = handle.wrapping_sub(FIRST_HANDLE);
+    (bits >> Request::BITS == 0).then(|| Request::from_bits(bits as u32))
+}
+
 /// See [`RequestHandle`].
 #[inline(always)]
 pub fn request(argument: Argument) -> Result<RequestHandle> {
     let Argument { name, word, flavor, .. } = argument;
-    let bits = word.wrapping_sub(FIRST_HANDLE);
-    if bits >> Request::BITS == 0 {
-        Ok(RequestHandle::Plain(Request::from_bits(bits as u32)))
+    if let Some(request) = plain(word) {
+        Ok(RequestHandle::Plain(request))
     } else if argument.is(MPI_REQUEST_NULL) {
         Ok(RequestHandle::Null)
     } else {
@@ -150,6 +155,35 @@ impl Requests {
         assert!(index < self.length);
         // SAFETY: the index is within the array.
         RequestSlot { cell: unsafe { self.first.cell.add(index) }, ..self.first }
+    }
+
+    /// Checks every handle, and gives the first operation under way, with its index.
+    pub fn first_active(self) -> Result<Option<(usize, Request)>> {
+        const GROUP: usize = 32;
+        let null = MPI_REQUEST_NULL.word(self.first.argument.flavor) as u32;
+        let is_plain = |handle: u32| handle.wrapping_sub(FIRST_HANDLE as u32) >> Request::BITS == 0;
+        // SAFETY: both ranges lie within the array.
+        let (are_plain, groups) = unsafe {
+            let is_null = |group: &usize| self.first.cell.add(group * GROUP).all(GROUP, |handle| handle == null);
+            let groups = (0..self.length / GROUP).take_while(is_null).count();
+            let rest = self.first.cell.add(groups * GROUP);
+            (rest.all(self.length - groups * GROUP, |handle| is_plain(handle) | (handle == null)), groups)
+        };
+        if !are_plain {
+            self.iter().try_for_each(|slot| slot.get().map(drop))?;
+        }
+        Ok(self.active_from(groups * GROUP).next())
+    }
+
+    /// The operations under way from `index` on, with their indices.
+    #[inline(always)]
+    pub fn active_from(self, index: usize) -> impl Iterator<Item = (usize, Request)> {
+        let null = MPI_REQUEST_NULL.word(self.first.argument.flavor);
+        (index..self.length).filter_map(move |index| {
+            let word = self.slot(index).cell.get();
+            let lasting = || if word == null { None } else { Lasting::find(word)?.active() };
+            Some((index, plain(word).or_else(lasting)?))
+        })
     }
 
     /// Each in turn.

@@ -71,7 +71,7 @@ impl Lasting {
     }
 
     /// Starts its operation.
-    #[inline]
+    #[inline(always)]
     pub fn start(&self) -> Result<()> {
         ensure!(self.active().is_none(), Request, "the request is active; complete it before you start it again");
         self.set_active(Some(match &self.purpose {

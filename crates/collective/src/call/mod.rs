@@ -69,18 +69,18 @@ impl Call {
     }
 
     /// `MPI_Gather`, or its v and w forms if `varied`.
-    #[inline]
+    #[inline(always)]
     pub fn gather(send: Option<Buffer>, receive: Blocks, root: Root, varied: bool) -> Self {
         let (collective, in_place) = (if varied { Collective::Gatherv } else { Collective::Gather }, send.is_none());
-        Self::new(collective, send.map_or(Blocks::empty(), Blocks::same), receive, in_place, root)
+        Self::new(collective, Blocks::same(send.unwrap_or_else(Buffer::empty)), receive, in_place, root)
     }
 
     /// `MPI_Scatter`, or its v and w forms if `varied`.
-    #[inline]
+    #[inline(always)]
     pub fn scatter(send: Blocks, receive: Option<Buffer>, root: Root, varied: bool) -> Self {
         let (collective, in_place) =
             (if varied { Collective::Scatterv } else { Collective::Scatter }, receive.is_none());
-        Self::new(collective, send, receive.map_or(Blocks::empty(), Blocks::same), in_place, root)
+        Self::new(collective, send, Blocks::same(receive.unwrap_or_else(Buffer::empty)), in_place, root)
     }
 
     /// `MPI_Allgather`, or its v and w forms if `receive` is listed.
@@ -100,7 +100,7 @@ impl Call {
     }
 
     /// Any neighbourhood collective. An allgather sends [`Blocks::same`].
-    #[inline]
+    #[inline(always)]
     pub fn neighbor(send: Blocks, receive: Blocks, neighbors: Arc<Neighbors>) -> Self {
         let extra = Some(Extra::Neighbors(neighbors));
         Self { extra, ..Self::new(Collective::Neighbor, send, receive, false, Root::Elsewhere) }
@@ -122,7 +122,7 @@ impl Call {
     }
 
     /// `MPI_Reduce`.
-    #[inline]
+    #[inline(always)]
     pub fn reduce(send: Option<Buffer>, receive: Buffer, reduction: Reduction, root: Root) -> Self {
         Self::reducing(Collective::Reduce, send, receive, reduction, root)
     }
@@ -134,13 +134,13 @@ impl Call {
     }
 
     /// `MPI_Scan`.
-    #[inline]
+    #[inline(always)]
     pub fn scan(send: Option<Buffer>, receive: Buffer, reduction: Reduction) -> Self {
         Self::reducing(Collective::Scan, send, receive, reduction, Root::Elsewhere)
     }
 
     /// `MPI_Exscan`.
-    #[inline]
+    #[inline(always)]
     pub fn exscan(send: Option<Buffer>, receive: Buffer, reduction: Reduction) -> Self {
         Self::reducing(Collective::Exscan, send, receive, reduction, Root::Elsewhere)
     }
@@ -161,8 +161,8 @@ impl Call {
         in_place: bool,
         shares: &[usize],
     ) -> Self {
-        let mut cuts = vec![0];
-        shares.iter().for_each(|share| cuts.push(cuts[cuts.len() - 1] + share));
+        let mut cuts = vec![0; shares.len() + 1];
+        shares.iter().enumerate().for_each(|(rank, share)| cuts[rank + 1] = cuts[rank] + share);
         let (bytes, extra) = (shares.iter().copied().max().unwrap_or(0), Some(Extra::Cuts(cuts.into())));
         Self { bytes, extra, ..Self::reduce_scatter_block(send, receive, reduction, in_place) }
     }

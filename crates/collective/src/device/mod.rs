@@ -68,7 +68,7 @@ impl Census {
         let board = link.board();
         let is_on_device = call.send.is_on_device() || call.receive.is_on_device();
         let own = is_on_device.then(|| Operands::show(call, link.rank())).flatten();
-        let draft = board.draft(Operands::POSTED_BYTES).await;
+        let draft = board.draft_for(Operands::POSTED_BYTES, true).await;
         own.iter().for_each(|operands| operands.write(draft.room));
         let state = if own.is_some() { SHOWN } else { usize::from(is_on_device) * ON_DEVICE };
         board.post(link, draft, call.bytes << STATE_BITS | state, None);

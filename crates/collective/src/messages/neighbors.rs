@@ -8,12 +8,12 @@ use tutti_base::Result;
 pub async fn linear(link: &impl Link, call: &Call) -> Result<()> {
     let Some(neighbors) = call.neighbors() else { return Ok(()) };
     let mut batch = Batch::new(link);
-    neighbors.in_arrival_order().for_each(|(index, from)| batch.receive(&call.receive.get(index), from));
     for (index, destination) in neighbors.destinations.iter().enumerate() {
         if let Some(to) = *destination {
             batch.send(&call.send.get(index), to);
         }
     }
+    neighbors.in_arrival_order().for_each(|(index, from)| batch.receive(&call.receive.get(index), from));
     batch.finish().await;
     Ok(())
 }

@@ -147,4 +147,6 @@ algorithms! {
         "a reduce on each node, an allreduce among the nodes, and a broadcast on each";
 
     LinearNeighbor "linear" [Neighbor] [OneGroup] neighbors::linear, "each block straight along its edge";
+    SharedNeighbor "shared" [Neighbor] [SharedMemory] shared::neighbors::listed,
+        "every rank posts short blocks and sends long ones";
 }

@@ -38,7 +38,7 @@ pub static SHARED_MEMORY: &[BuiltInRule] = &[
     rule(Broadcast, ANY, ANY, "shared"),
     rule(Gather, ANY, ANY, "shared"),
     rule(Gatherv, ANY, ANY, "shared"),
-    rule(Scatter, 16, 64 * KIB, "shared"),
+    rule(Scatter, 16, ANY, "shared"),
     rule(Scatter, ANY, 4 * KIB, "shared"),
     rule(Scatterv, ANY, ANY, "shared"),
     rule(Allgather, ANY, ANY, "shared"),
@@ -60,6 +60,7 @@ pub static SHARED_MEMORY: &[BuiltInRule] = &[
     rule(Scan, 64, KIB, "shared_flat"),
     rule(Exscan, 8, ANY, "shared_flat"),
     rule(Exscan, 64, KIB, "shared_flat"),
+    rule(Neighbor, 16, ANY, "shared"),
 ];
 
 /// What a team on several nodes is offered.

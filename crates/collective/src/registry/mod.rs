@@ -15,7 +15,7 @@ pub use needs::{Need, Shape};
 pub use rules::{Rule, Rules};
 pub(crate) use selection::{Situation, fallback, select};
 
-use crate::call::Collective;
+use crate::call::{Call, Collective};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use tutti_base::{Result, ensure, error, lock};
@@ -50,6 +50,11 @@ impl Algorithm {
     /// Whether its calls must run one after another: they share the board, or the team's smaller teams.
     pub(crate) fn takes_turns(&self) -> bool {
         self.uses_board() || self.needs.contains(&Need::Nodes)
+    }
+
+    /// Whether `call`, if it is short, takes one step on the board, in which every rank posts its input.
+    pub(crate) fn takes_one_step(&self, call: &Call) -> bool {
+        matches!((self.leaf, call.bytes), (Leaf::SharedBarrier, _) | (Leaf::SharedAllreduce, 1..))
     }
 
     pub(crate) fn uses_board(&self) -> bool {

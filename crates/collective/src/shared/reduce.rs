@@ -16,6 +16,12 @@ fn reader(call: &Call) -> Option<usize> {
     if let Root::Rank(root) = call.root { Some(root) } else { None }
 }
 
+/// Room for `piece` of the input. An input with gaps is packed only once, so its post is also this rank's operand.
+#[inline(always)]
+fn draft_input<'a>(link: &'a impl Link, call: &Call, piece: &Range<usize>) -> impl Future<Output = Draft<'a>> {
+    link.board().draft_for(piece.len(), call.input().contiguous().is_none())
+}
+
 /// Posts `piece` of the input, and gives this rank's operand: not the post if that can be helped, because a line that
 /// peers have read may have left this core's cache.
 #[inline(always)]
@@ -28,8 +34,8 @@ fn post_input<'a>(link: &impl Link, draft: Draft<'a>, call: &'a Call, piece: &Ra
 /// Allreduce: every rank posts its vector and reduces all of them.
 pub async fn flat_allreduce(link: &impl Link, call: &Call) -> Result<()> {
     let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
-    for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity(), reduction.unit())) {
-        let own = post_input(link, board.draft(piece.len()).await, call, &piece);
+    for piece in pieces(call.bytes, board.piece_length(call.bytes, reduction.unit())) {
+        let own = post_input(link, draft_input(link, call, &piece).await, call, &piece);
         let result = board.stage().output(call.output(), piece.clone());
         for peer in link.peers() {
             board.expect(link, peer, call.bytes).await?;
@@ -54,30 +60,40 @@ pub async fn flat_reduce(link: &impl Link, call: &Call) -> Result<()> {
             fold(reduction, link.size(), |at| if at == rank { own } else { board.posted(at) }, board.spare(), result);
             result.store(call.output(), piece.start);
         } else {
-            post_input(link, board.draft(piece.len()).await, call, &piece);
+            post_input(link, draft_input(link, call, &piece).await, call, &piece);
         }
         board.finish(link);
     }
     Ok(())
 }
 
-/// Scan and exscan: every rank posts its vector and reduces those of the ranks below.
+/// Scan and exscan: every rank but the last posts its vector, and each reduces those of the ranks below.
 pub async fn flat_scan(link: &impl Link, call: &Call) -> Result<()> {
     let (board, rank, reduction) = (link.board(), link.rank(), call.reduction());
-    for piece in pieces(call.bytes, piece_length(call.bytes, board.capacity() / 2, reduction.unit())) {
-        let own = post_input(link, board.draft(piece.len()).await, call, &piece);
+    let step = piece_length(flowing_piece(link, call.bytes, reduction.unit()), board.capacity() / 3, reduction.unit());
+    for piece in pieces(call.bytes, step) {
+        let own = if rank + 1 < link.size() {
+            post_input(link, draft_input(link, call, &piece).await, call, &piece)
+        } else {
+            board.stage().after(2 * piece.len()).input(call.input(), piece.clone())
+        };
         for peer in 0..rank {
             board.expect(link, peer, call.bytes).await?;
         }
         // Rank 0 of an exscan may have no output.
         let result = board.stage().after(piece.len()).output(call.output(), clip(&piece, call.output().len()));
         let mut prefix = (call.collective == Collective::Scan).then_some(own.first(piece.len()));
-        // The same blocks, in the same order, as recursive doubling adds.
-        for width in (0..usize::BITS - rank.leading_zeros()).map(|bit| 1 << bit).filter(|width| rank & width != 0) {
-            let (first, block) = (rank & !(2 * width - 1), board.stage().first(piece.len()));
-            let block = if prefix.is_some() { block } else { result };
-            fold(reduction, width, |at| board.posted(first + at), board.spare(), block);
-            prefix.replace(result).inspect(|&right| result.combine(reduction, block, right));
+        // The same blocks, in the same order, as recursive doubling adds: one for each bit of the rank.
+        let mut end = rank;
+        while end != 0 {
+            let first = end & (end - 1);
+            let mut block = board.posted(first).first(piece.len());
+            if end - first > 1 {
+                block = if prefix.is_some() { board.stage().first(piece.len()) } else { result };
+                fold(reduction, end - first, |at| board.posted(first + at), board.spare(), block);
+            }
+            prefix.inspect(|&right| result.combine(reduction, block, right));
+            (prefix, end) = (Some(if prefix.is_some() { result } else { block }), first);
         }
         prefix.inspect(|prefix| prefix.store(call.output(), piece.start));
         board.finish(link);

@@ -1,7 +1,7 @@
 //! Broadcast, gather and scatter on the board. Whoever only posts does not wait for its readers.
 
 use super::exchange::{Seats, deal_varied, take_varied};
-use super::geometry::{LINE, MEDIUM_CELL};
+use super::geometry::{LINE, TRADED, TRADED_CELL};
 use crate::call::Call;
 use crate::link::{Batch, Link};
 use crate::memory::{piece_length, pieces};
@@ -13,12 +13,13 @@ const SHORTEST_PIECE: usize = 2 << 10;
 /// The length of the pieces in which `total` bytes flow one way, so that readers copy while the writer does.
 #[inline]
 pub fn flowing_piece(link: &impl Link, total: usize, unit: usize) -> usize {
-    // One lap of a ring. See `Geometry::rings` for two ranks.
     let limit = match link.size() {
         _ if total <= SHORTEST_PIECE => return total,
         _ if link.board().is_crowded() => total,
-        2 if total <= 2 * MEDIUM_CELL => total.div_ceil(2),
-        2 => total.div_ceil(8).max(MEDIUM_CELL + 1),
+        // Few enough for the cells that two ranks trade, so that a reply lands where the message was.
+        2 if total <= TRADED * TRADED_CELL => {
+            total.div_ceil(4).clamp(total.div_ceil(2).min(TRADED_CELL / 4), TRADED_CELL)
+        }
         _ => total.div_ceil(8),
     };
     piece_length(total, limit.next_multiple_of(LINE).clamp(SHORTEST_PIECE, link.board().capacity()), unit)
@@ -29,7 +30,7 @@ pub async fn broadcast(link: &impl Link, call: &Call) -> Result<()> {
     let (board, buffer, root) = (link.board(), call.output(), call.root_rank());
     for piece in pieces(call.bytes, flowing_piece(link, call.bytes, 1)) {
         if link.rank() == root {
-            let draft = board.draft(piece.len()).await;
+            let draft = board.draft_alone(piece.len()).await;
             board.write(draft.room, buffer, piece);
             board.post(link, draft, call.bytes, None);
         } else {
@@ -98,10 +99,11 @@ pub async fn gather_varied(link: &impl Link, call: &Call) -> Result<()> {
 /// The root posts a piece of every block.
 pub async fn scatter(link: &impl Link, call: &Call) -> Result<()> {
     let (board, root) = (link.board(), call.root_rank());
-    let seats = Seats::new(link, flowing_piece(link, call.bytes, 1), 1);
+    let room = board.capacity() * if board.is_crowded() { link.size() } else { 1 };
+    let seats = Seats::within(link, flowing_piece(link, call.bytes, 1), 1, room);
     for piece in pieces(call.bytes, seats.width) {
         if link.rank() == root {
-            let draft = board.draft(seats.bytes()).await;
+            let draft = board.draft_alone(seats.bytes()).await;
             link.peers().for_each(|peer| {
                 _ = board.write(seats.of(draft.room, root, peer), &call.send.get(peer), piece.clone())
             });
@@ -127,7 +129,7 @@ pub async fn scatter_varied(link: &impl Link, call: &Call) -> Result<()> {
         let blocks = link.peers().filter(|&peer| call.send.length(peer) > limit);
         blocks.for_each(|peer| long.send(&call.send.get(peer), peer));
         call.copy_own_block(link);
-    } else if !take_varied(link, root, board.arrival(root, call.output().len()).await, call.output()) {
+    } else if take_varied(link, root, board.arrival(root, call.output().len()).await, call.output()).is_some() {
         long.receive_announced(call.output(), root);
     }
     board.finish(link);

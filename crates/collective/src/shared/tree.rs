@@ -63,7 +63,7 @@ pub async fn allreduce(link: &impl Link, call: &Call) -> Result<()> {
 /// Posts the reduction of `piece` over this rank's subtree.
 async fn climb(link: &impl Link, call: &Call, piece: &Range<usize>) -> Result<()> {
     let board = link.board();
-    let draft = board.draft(piece.len()).await;
+    let draft = board.draft_for(piece.len(), true).await;
     let sum = draft.room.load(call.input(), piece.clone());
     for (count, rank_at) in levels(link) {
         for index in 1..count {

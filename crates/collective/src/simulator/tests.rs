@@ -52,7 +52,7 @@ fn every_algorithm_is_right_on_few_ranks_in_tiny_segments() {
 fn mixed_calls_share_a_board_while_ranks_run_ahead() {
     let shared: Vec<_> = built_in().filter(|(algorithm, _)| algorithm.uses_board()).collect();
     for (ranks, crowded, counts) in [
-        (2, false, &[1, 6, 7, 134, 135, 600, 4096, 4100, 9000][..]),
+        (2, false, &[1, 6, 14, 15, 128, 129, 512, 600, 8192, 8200, 20_000][..]),
         (3, true, &[1, 1, 1, 200, 200, 200, 40_000]),
         (5, false, &[1, 20, 134, 2100, 9000]),
         (21, false, &[1, 2, 30, 450]),

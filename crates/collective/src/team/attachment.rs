@@ -7,20 +7,22 @@ use crate::link::Link;
 use crate::memory::Span;
 use crate::messages::broadcast::down_tree;
 use crate::messages::reduce::recursive_doubling;
-use crate::shared::{Board, Geometry};
+use crate::shared::{Board, Forecast, Geometry};
 use std::future::poll_fn;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::task::Poll;
-use tutti_base::Result;
+use tutti_base::{Result, lock};
 use tutti_datatype::{Buffer, Datatype, Operator, Predefined, Reduction};
-use tutti_engine::{SharedAddress, SharedBlock};
+use tutti_engine::{Engine, SharedAddress, SharedBlock};
 
 /// The most boards that one process keeps for the teams in which it is rank 0. Further teams use messages.
 pub const MOST_BOARDS: usize = 256;
 
 static BOARDS: AtomicUsize = AtomicUsize::new(0);
-/// Boards that this process owns and has left, while slower ranks may still be reading them.
+/// A board whose pages are mapped already costs a hundredth of a new one, so this many are kept for later teams.
+const SPARE_BOARDS: usize = 2;
+/// Boards that this process owns and has left, the latest last. Slower ranks may still be reading them.
 static RETIRED: Mutex<Vec<Attached>> = Mutex::new(Vec::new());
 
 #[derive(Default)]
@@ -30,6 +32,7 @@ pub struct Attachment {
     /// Set by the first call that wants the board: to `None` if some rank could not have the memory.
     outcome: OnceLock<Option<Box<Attached>>>,
     pub census: Census,
+    forecast: Forecast,
 }
 
 struct Attached {
@@ -63,10 +66,24 @@ impl Attachment {
         self.board().filter(|_| self.turns_done.load(Ordering::Acquire) == turn)
     }
 
-    /// Waits for the calls before `turn`.
+    /// Waits for the calls before `turn`. If `call` takes one step, in which it posts its input, that may go earlier.
     #[inline]
-    pub fn turn(&self, turn: u64) -> impl Future<Output = ()> {
-        poll_fn(move |_| if self.turns_done.load(Ordering::Acquire) == turn { Poll::Ready(()) } else { Poll::Pending })
+    pub fn turn(
+        &self,
+        turn: u64,
+        channel: &Channel<'_>,
+        call: &Call,
+        takes_one_step: bool,
+    ) -> impl Future<Output = ()> {
+        let mut early = self.board().filter(|board| takes_one_step && board.takes_early(call.bytes));
+        poll_fn(move |_| {
+            if self.turns_done.load(Ordering::Acquire) == turn {
+                early.inspect(|board| self.forecast.pass_on(turn, board.step()));
+                return Poll::Ready(());
+            }
+            early.take_if(|board| self.forecast.post(channel, board, call, turn));
+            Poll::Pending
+        })
     }
 
     #[inline]
@@ -95,11 +112,27 @@ impl Drop for Attachment {
     }
 }
 
-/// Retires one more board, and frees every retired one that all its ranks have left.
+/// Retires one more board, and frees the older ones that all their ranks have left.
 fn free_deserted(retiring: Option<Attached>) {
-    let mut retired = RETIRED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut retired = lock(&RETIRED);
     retired.extend(retiring);
-    retired.retain(|attached| !attached.board.is_deserted());
+    let older = retired.len().saturating_sub(SPARE_BOARDS);
+    retired.extract_if(..older, |attached| attached.board.is_deserted()).for_each(drop);
+}
+
+/// The memory of a deserted board of this shape, or else new memory.
+fn find_memory(engine: &Engine, geometry: Geometry) -> Option<Memory> {
+    free_deserted(None);
+    let mut retired = lock(&RETIRED);
+    if let Some(spare) = retired.iter().rposition(|it| it.board.geometry() == geometry && it.board.is_deserted()) {
+        return retired.remove(spare).memory;
+    }
+    if BOARDS.load(Ordering::Relaxed) >= MOST_BOARDS {
+        retired.retain(|attached| !attached.board.is_deserted());
+    }
+    let block =
+        (BOARDS.load(Ordering::Relaxed) < MOST_BOARDS).then(|| engine.allocate_shared_unzeroed(geometry.bytes()));
+    block?.ok().map(Memory).inspect(|_| _ = BOARDS.fetch_add(1, Ordering::Relaxed))
 }
 
 /// Rank 0 makes the board and says where it is. Then all agree on whether every one of them can reach it.
@@ -123,6 +156,10 @@ async fn attach(channel: &Channel<'_>) -> Result<Option<Attached>> {
         let board = start.and_then(|start| unsafe { Board::new(start, geometry, rank) });
         attached = board.ok().map(|board| Attached { board, memory: None });
     }
+    let engine = team.engine;
+    if engine.ranks_on_node() == channel.size() {
+        attached.iter().for_each(|attached| attached.board.claim_cores());
+    }
     let mut all_attached = u8::from(attached.is_some());
     // SAFETY: the byte outlives the call.
     let flag = unsafe { Buffer::from_raw(&raw mut all_attached, 1) };
@@ -132,12 +169,7 @@ async fn attach(channel: &Channel<'_>) -> Result<Option<Attached>> {
 }
 
 fn create(channel: &Channel<'_>, geometry: Geometry) -> Option<Attached> {
-    free_deserted(None);
-    if BOARDS.load(Ordering::Relaxed) >= MOST_BOARDS {
-        return None;
-    }
-    let memory = Memory(channel.team().engine.allocate_shared_unzeroed(geometry.bytes()).ok()?);
-    BOARDS.fetch_add(1, Ordering::Relaxed);
+    let memory = find_memory(channel.team().engine, geometry)?;
     // SAFETY: the block is long enough, and is kept with the board until every rank has left.
     let board = unsafe { Board::new(memory.0.pointer(), geometry, 0) }.ok()?;
     board.clear();

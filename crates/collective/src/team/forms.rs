@@ -114,7 +114,7 @@ impl Shared {
         let mut channel = Channel::new(self, call, plan.sequence);
         let mut algorithm = Ok(plan.algorithm);
         if let Some(turn) = plan.turn {
-            self.attachment.turn(turn).await;
+            self.attachment.turn(turn, &channel, call, plan.algorithm.takes_one_step(call)).await;
             if self.attachment.is_untried() && plan.algorithm.uses_board() {
                 Box::pin(self.attachment.attach(&channel)).await;
             }

@@ -17,7 +17,7 @@ mod transpose;
 
 pub use copy::copy_bytes;
 pub(crate) use isa::{Isa, versions};
-pub use publish::Publisher;
+pub use publish::{Publisher, stream_bytes};
 pub(crate) use stage::Stage;
 
 use crate::layout::{Form, Node, Shape};

@@ -113,6 +113,15 @@ impl Publisher {
     }
 }
 
+/// Like [`copy_bytes`], past the caches.
+///
+/// # Safety
+/// As for [`Publisher::copy`].
+pub unsafe fn stream_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { if bytes >= Publisher::SHORTEST { stream(from, to, bytes) } else { copy_bytes(from, to, bytes) } }
+}
+
 /// Copies at least 64 bytes, writing whole lines past the caches.
 #[cfg(target_arch = "x86_64")]
 unsafe fn stream(from: *const u8, to: *mut u8, bytes: usize) {

@@ -2,7 +2,7 @@
 
 use super::constructor::with_blocks;
 use super::{Constructor, Integers, Lengths};
-use crate::{Family, Predefined};
+use crate::Predefined;
 use tutti_base::{Error, Result, ensure, error};
 
 /// One end of a type's extent.
@@ -47,16 +47,12 @@ fn not_negative(value: i64, what: &str) -> Result<()> {
 impl Bounds {
     #[inline]
     pub fn predefined(predefined: Predefined) -> Self {
-        let true_upper = match predefined.family() {
-            Family::Pair(_, index) => predefined.alignment() + index.size(),
-            _ => predefined.size(),
-        };
         Self {
             size: predefined.size() as i64,
             lower: Bound { at: 0, marked: predefined == Predefined::LowerBound },
             upper: Bound { at: predefined.extent() as i64, marked: predefined == Predefined::UpperBound },
             true_lower: 0,
-            true_upper: true_upper as i64,
+            true_upper: predefined.true_extent() as i64,
             alignment: predefined.alignment() as u8,
         }
     }

@@ -244,6 +244,7 @@ impl Datatype {
     }
 
     /// The distance from its lowest byte of data to just past its highest.
+    #[inline]
     pub fn true_extent(&self) -> isize {
         self.bounds().true_upper as isize - self.true_lower_bound()
     }

@@ -5,6 +5,7 @@ use super::number::{LongDouble, Number, Quad};
 use crate::kernel::{Isa, versions};
 use crate::{Family, Predefined, Scalar, copy_bytes};
 use half::{bf16, f16};
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
 /// `kernel(left, right, out, bytes)` on packed elements of any alignment. `out` may equal either operand.
@@ -34,7 +35,9 @@ struct Pair<V: Copy, I: Copy>(V, I);
 impl<V: Copy, I: Number> Pair<V, I> {
     #[inline(always)]
     fn choose(self, other: Self, self_wins: bool, other_wins: bool) -> Self {
-        if self_wins || (!other_wins && self.1.is_below(other.1)) { self } else { other }
+        // Which one wins is seldom predictable, so there must be no branch.
+        let wins = self_wins | (!other_wins & self.1.is_below(other.1));
+        Self(select_unpredictable(wins, self.0, other.0), select_unpredictable(wins, self.1, other.1))
     }
 }
 
@@ -117,14 +120,14 @@ pub(super) fn select(operator: Operator, element: Predefined, isa: Isa) -> Optio
             _ => floating::<Quad>(operator, family, isa),
         },
         (O::MinLocation | O::MaxLocation, Family::Pair(..)) => Some(match element {
-            Predefined::FloatInt => location::<f32, i32>(operator),
-            Predefined::DoubleInt => location::<f64, i32>(operator),
-            Predefined::LongInt => location::<i64, i32>(operator),
-            Predefined::ShortInt => location::<i16, i32>(operator),
-            Predefined::LongDoubleInt => location::<LongDouble, i32>(operator),
-            Predefined::TwoReal => location::<f32, f32>(operator),
-            Predefined::TwoDoublePrecision => location::<f64, f64>(operator),
-            _ => location::<i32, i32>(operator),
+            Predefined::FloatInt => location::<f32, i32>(operator, isa),
+            Predefined::DoubleInt => location::<f64, i32>(operator, isa),
+            Predefined::LongInt => location::<i64, i32>(operator, isa),
+            Predefined::ShortInt => location::<i16, i32>(operator, isa),
+            Predefined::LongDoubleInt => location::<LongDouble, i32>(operator, isa),
+            Predefined::TwoReal => location::<f32, f32>(operator, isa),
+            Predefined::TwoDoublePrecision => location::<f64, f64>(operator, isa),
+            _ => location::<i32, i32>(operator, isa),
         }),
         _ => None,
     }
@@ -157,8 +160,11 @@ fn floating<T: Number>(operator: Operator, family: Family, isa: Isa) -> Option<K
     })
 }
 
-fn location<V: Number, I: Number>(operator: Operator) -> Kernel {
-    if operator == Operator::MinLocation { each::<Pair<V, I>, MinLocation> } else { each::<Pair<V, I>, MaxLocation> }
+fn location<V: Number, I: Number>(operator: Operator, isa: Isa) -> Kernel {
+    match operator {
+        Operator::MinLocation => kernel::<Pair<V, I>, MinLocation>(isa),
+        _ => kernel::<Pair<V, I>, MaxLocation>(isa),
+    }
 }
 
 /// `MPI_REPLACE`.

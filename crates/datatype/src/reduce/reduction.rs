@@ -36,7 +36,17 @@ enum Method {
 impl Reduction {
     /// Fails with `MPI_ERR_OP` unless the operation is defined on the type. A predefined operation takes a derived
     /// type that is made of one predefined type.
+    #[inline(always)]
     pub fn new(operation: &Operation, datatype: &Datatype) -> Result<Self> {
+        if let (&Operation::Predefined(operator), Some(element)) = (operation, datatype.as_predefined())
+            && let Some(known) = Self::known(operator, element)
+        {
+            return Ok(known);
+        }
+        Self::resolve(operation, datatype)
+    }
+
+    fn resolve(operation: &Operation, datatype: &Datatype) -> Result<Self> {
         let reduction = Self::for_isa(operation, datatype, Isa::best())?;
         if let (&Operation::Predefined(operator), Some(element), &Method::Kernel(kernel)) =
             (operation, datatype.as_predefined(), &reduction.method)
@@ -219,10 +229,17 @@ unsafe fn combine_by_user(
         return;
     }
     let (size, count) = (datatype.size(), bytes / datatype.size());
-    if datatype.is_contiguous() && left != out {
-        if right != out {
-            // SAFETY: the caller vouches for both, and they are apart.
-            unsafe { copy_bytes(right, out, bytes) };
+    if datatype.is_contiguous() && (left != out || bytes <= Stage::ON_STACK) {
+        let (mut stage, mut left) = (Stage::new(if left == out { bytes } else { 0 }), left);
+        // SAFETY: the caller vouches for all three, which are equal or apart, and the stage is long enough.
+        unsafe {
+            if left == out {
+                copy_bytes(left, stage.address(), bytes);
+                left = stage.address();
+            }
+            if right != out {
+                copy_bytes(right, out, bytes);
+            }
         }
         let back = datatype.true_lower_bound().wrapping_neg();
         return function(left.wrapping_offset(back), out.wrapping_offset(back), count, datatype);

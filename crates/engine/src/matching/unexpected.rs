@@ -54,7 +54,11 @@ impl<T> Unexpected<T> {
     }
 
     /// Removes the oldest message that `pattern` takes.
+    #[inline(always)]
     pub(crate) fn take(&mut self, pattern: Key) -> Option<T> {
+        if self.indexed.is_empty() && pattern.takes(self.recent.front()?.0) {
+            return self.recent.pop_front().map(|(_, message)| message);
+        }
         self.find(pattern).and_then(|place| self.remove(place))
     }
 

@@ -191,6 +191,7 @@ impl Protocol {
         self.unexpected.peek(pattern).map(Message::status)
     }
 
+    #[inline(always)]
     pub(crate) fn claim_message(&mut self, pattern: Key) -> Option<Message> {
         let message = self.unexpected.take(pattern)?;
         self.release(&message);
@@ -198,6 +199,7 @@ impl Protocol {
         Some(message)
     }
 
+    #[inline(always)]
     fn hold(&mut self, message: Message) {
         self.totals.add(Measure::UnexpectedArrivals, 1);
         message.report(Event::UnexpectedArrived);
@@ -225,15 +227,22 @@ impl Protocol {
         }
     }
 
+    #[inline(always)]
     pub(super) fn release(&mut self, message: &Message) {
         self.set_unexpected_bytes(self.unexpected_bytes - message.payload.len());
     }
 
+    #[inline(always)]
     fn set_unexpected_bytes(&mut self, bytes: usize) {
         if (std::mem::replace(&mut self.unexpected_bytes, bytes) > CONGESTION) != (bytes > CONGESTION) {
-            self.node.set_congested(bytes > CONGESTION);
-            self.peers.warned().into_iter().for_each(|peer| self.peers.warn(peer, false));
+            self.set_congested(bytes > CONGESTION);
         }
+    }
+
+    #[cold]
+    fn set_congested(&mut self, is_congested: bool) {
+        self.node.set_congested(is_congested);
+        self.peers.warned().into_iter().for_each(|peer| self.peers.warn(peer, false));
     }
 
     /// Completes a receive with a whole message.

@@ -16,7 +16,7 @@ pub(super) struct Mapped<'a> {
 }
 
 impl Mapped<'_> {
-    /// Does what a [`Work`](super::Work) of these parts would, if this is one word and that needs no guard. `own` is
+    /// Does what a [`Work`](super::Work) of these parts would, if this is one word. `own` is
     /// the caller's control.
     ///
     /// # Safety
@@ -47,25 +47,25 @@ impl Mapped<'_> {
                     Action::Update(Operator::Sum, element)
                         if element.family() == Family::Integer && element.size() == BYTES =>
                     {
-                        guard.bypass(counter, || word.fetch_add(operand, SeqCst))
+                        guard.around_atomic(counter, || word.fetch_add(operand, SeqCst))
                     }
-                    Action::Update(Operator::NoOp, _) => guard.bypass(counter, || word.load(SeqCst)),
+                    Action::Update(Operator::NoOp, _) => guard.around_atomic(counter, || word.load(SeqCst)),
                     Action::Copy | Action::Update(Operator::Replace, _) => {
-                        guard.bypass(counter, || word.swap(operand, SeqCst))
+                        guard.around_atomic(counter, || word.swap(operand, SeqCst))
                     }
-                    Action::Update(operator, element) => reduction(operator, element).ok().and_then(|reduction| {
+                    Action::Update(operator, element) => {
+                        let Ok(reduction) = reduction(operator, element) else { return false };
                         let combine = |mut held: $word| {
                             // SAFETY: both operands are whole words.
                             unsafe { reduction.apply((&raw const operand).cast(), (&raw mut held).cast(), BYTES) };
                             held
                         };
-                        guard.bypass(counter, || word.update(SeqCst, SeqCst, combine))
-                    }),
-                    Action::SwapIfEqual => guard.bypass(counter, || {
+                        guard.around_atomic(counter, || word.update(SeqCst, SeqCst, combine))
+                    }
+                    Action::SwapIfEqual => guard.around_atomic(counter, || {
                         word.compare_exchange(expected, operand, SeqCst, SeqCst).unwrap_or_else(|held| held)
                     }),
                 };
-                let Some(held) = held else { return false };
                 if !output.is_empty() {
                     // SAFETY: both have that many bytes.
                     unsafe { output.unpack(0, (&raw const held).cast(), BYTES) };

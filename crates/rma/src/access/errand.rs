@@ -6,20 +6,22 @@
 
 use super::Place;
 use super::place::read_layout;
-use super::work::{Order, Work, part};
+use super::work::{Action, Order, Work, part};
 use crate::shared::{Apart, Control, Shareable, spin_until};
 use std::cell::UnsafeCell;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 use tutti_base::{Result, error};
 use tutti_datatype::{Buffer, Publisher};
 use tutti_engine::{Engine, Process, SharedAddress, SharedBlock};
 
 /// The most of its target that one errand reaches.
-const LONGEST_ERRAND: usize = 64 << 10;
+const LONGEST_ERRAND: usize = 256 << 10;
+/// A longer errand goes in parts, so that one side copies while the other does.
+const PART: usize = 8 << 10;
 /// The input, the output, and the longest description of a layout.
 const ROOM: usize = 3 * LONGEST_ERRAND;
 /// A few polls of a waiter, and about two of the system calls that an errand saves.
@@ -34,6 +36,9 @@ pub(crate) struct Tray {
     /// Twice the last stamp whose errand was begun, plus 1 if its origin took it back. Apart from the stamp, it stays
     /// in the owner's cache.
     claim: Apart<AtomicU64>,
+    /// Of an errand in parts, the bytes of the target for which the input is there, and those for which the output is.
+    given: Apart<AtomicUsize>,
+    returned: Apart<AtomicUsize>,
     /// Odd while an errand is on the tray. A short errand and its result share this cache line.
     stamp: AtomicU64,
     /// Where the owner keeps its [`Control`] of the window.
@@ -49,7 +54,7 @@ unsafe impl Shareable for Tray {}
 unsafe impl Sync for Tray {}
 
 thread_local! {
-    /// An input is written over lines that the neighbour has read, which may be dear.
+    /// An input or an output is written over lines that the neighbour has read, which may be dear.
     static PUBLISHER: Publisher = Publisher::default();
 }
 
@@ -123,8 +128,45 @@ impl Tray {
             let (offset, layout) = (usize::from_ne_bytes(*offset), read_layout(layout)?);
             let bytes = action.reach(input.len(), output.len());
             let whole = Place { address: order.address, bytes: offset + bytes, layout: layout.as_ref() }.buffer(0)?;
-            Work { action, input, output }.apply_guarded(&whole.slice(offset, bytes), &control.guard, [])
+            let (work, target) = (Work { action, input, output }, whole.slice(offset, bytes));
+            if bytes <= PART {
+                work.apply_guarded(&target, &control.guard, [])
+            } else {
+                self.run_in_parts(&work, &target, control)
+            }
         }
+    }
+
+    fn run_in_parts(&self, work: &Work, target: &Buffer, control: &Control) -> Result<()> {
+        let mut given = if work.input.is_empty() { usize::MAX } else { 0 };
+        parts(work.action, target.len()).try_for_each(|range| {
+            if given < range.end {
+                spin_until(|| (given = self.given.load(Acquire), given >= range.end).1);
+            }
+            let (piece, target) = (work.piece(&range), part(target, &range));
+            if work.action == Action::Copy && work.reads() {
+                publish(&target, &piece.output);
+            } else {
+                piece.apply_guarded(&target, &control.guard, [])?;
+            }
+            if !work.output.is_empty() {
+                self.returned.store(range.end, Release);
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The ranges in which both sides take an errand that reaches `bytes` of its target.
+fn parts(action: Action, bytes: usize) -> impl Iterator<Item = Range<usize>> {
+    action.cut(0..bytes, (bytes / 4).next_multiple_of(PART).max(PART))
+}
+
+/// Copies `source` to `room`, which is on a tray.
+fn publish(source: &Buffer, room: &Buffer) {
+    if let Some(start) = room.contiguous() {
+        // SAFETY: both have that many bytes.
+        PUBLISHER.with(|publisher| unsafe { publisher.pack(source, 0, start, source.len().min(room.len())) });
     }
 }
 
@@ -172,21 +214,50 @@ impl Errands {
         };
         let Some(order) = Order::new(work, address, described).ok().filter(|_| stamp % 2 == 1) else { return false };
         // SAFETY: while the stamp is even, the cells are for whoever has taken the tray; the room holds all three parts.
-        let output = unsafe {
-            let [_, output, rest] = tray.divide(&order);
-            PUBLISHER.with(|publisher| publisher.pack(&work.input, 0, tray.room.get().cast(), work.input.len()));
+        let [input, output, _] = unsafe {
+            let rooms @ [.., rest] = &tray.divide(&order);
             if described > 0 {
                 rest.unpack(0, range.start.to_ne_bytes().as_ptr(), size_of::<usize>());
                 rest.unpack(size_of::<usize>(), layout.as_ptr(), layout.len());
             }
-            *tray.order.get() = order;
-            output
+            rooms.clone()
         };
+        let is_long = range.len() > PART;
+        if is_long {
+            tray.given.store(0, Relaxed);
+            tray.returned.store(0, Relaxed);
+        } else {
+            publish(&work.input, &input);
+        }
+        // SAFETY: as above.
+        unsafe { *tray.order.get() = order };
         tray.control.store(self.control.to_bits(), Relaxed);
         tray.stamp.store(stamp, Release);
+        if is_long && !work.input.is_empty() {
+            for range in parts(work.action, range.len()) {
+                publish(&part(&work.input, &range), &part(&input, &range));
+                tray.given.store(range.end, Release);
+            }
+        }
 
-        // The neighbour may at this moment be waiting for an errand of its own.
-        let is_done = || (run_errand(engine), tray.stamp.load(Acquire) != stamp).1;
+        let mut fetched = 0;
+        let mut is_done = || {
+            // The neighbour may at this moment be waiting for an errand of its own.
+            run_errand(engine);
+            let is_done = tray.stamp.load(Acquire) != stamp;
+            let returned = if is_done {
+                output.len()
+            } else if is_long {
+                tray.returned.load(Acquire)
+            } else {
+                0
+            };
+            if returned > fetched {
+                let fresh = std::mem::replace(&mut fetched, returned)..returned;
+                part(&work.output, &fresh).copy_from(&part(&output, &fresh), fresh.len());
+            }
+            is_done
+        };
         let mut since = None;
         while !(0..LOOKS).any(|_| (std::hint::spin_loop(), is_done()).1) {
             if since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
@@ -197,7 +268,6 @@ impl Errands {
                 break;
             }
         }
-        work.output.copy_from(&output, output.len());
         true
     }
 }

@@ -39,6 +39,7 @@ impl Target<'_> {
     }
 
     /// The first bytes of `origin`, as many as this has.
+    #[inline(always)]
     fn room_in(&self, origin: Buffer) -> Result<Buffer> {
         let bytes = self.bytes()?;
         if bytes > origin.len() {
@@ -117,6 +118,7 @@ impl Window {
     }
 
     /// Copies one element to `result`, and replaces it by `new` if it equals `expected`, all atomically.
+    #[inline(always)]
     pub fn compare_and_swap(&self, new: &Buffer, expected: &Buffer, result: &Buffer, target: Target<'_>) -> Result<()> {
         let (datatype, family) = (target.datatype, target.datatype.as_predefined().map(Predefined::family));
         ensure!(
@@ -126,9 +128,9 @@ impl Window {
         );
         let (mut given, output) = ([0; 2 * WIDEST_SWAP], target.room_in(result.clone())?);
         let given = &mut given[..2 * output.len()];
-        for (value, half) in [new, expected].into_iter().zip(given.chunks_mut(output.len())) {
-            pack_into(&target.room_in(value.clone())?, half);
-        }
+        let (first, second) = given.split_at_mut(output.len());
+        pack_into(&target.room_in(new.clone())?, first);
+        pack_into(&target.room_in(expected.clone())?, second);
         // SAFETY: every route copies so short an input before it returns, and a mapped target is exposed.
         unsafe {
             let (action, input) = (Action::SwapIfEqual, buffer_over(given));

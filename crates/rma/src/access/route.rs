@@ -9,7 +9,7 @@ use tutti_base::{Error, Result, error};
 use tutti_engine::SharedAddress;
 
 /// From this length on, the kernel's one copy is faster than an errand's two.
-const WIDE_REGION: usize = 8 << 10;
+const WIDE_REGION: usize = 1 << 20;
 
 impl Window {
     /// The short way, if the target is a row of a predefined type in mapped memory, and all is in order.

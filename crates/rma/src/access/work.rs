@@ -125,7 +125,7 @@ impl Work {
 /// Fails with `MPI_ERR_OP` unless the operator is defined on the element.
 #[inline]
 pub(crate) fn reduction(operator: Operator, element: Predefined) -> Result<Reduction> {
-    Reduction::known(operator, element).map_or_else(|| Reduction::new(&operator.into(), &element.into()), Ok)
+    Reduction::new(&operator.into(), &element.into())
 }
 
 /// Work as its target is told of it.

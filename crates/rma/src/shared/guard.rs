@@ -19,7 +19,7 @@ pub(crate) struct Guard {
 pub(crate) struct Turn<'a>(&'a Guard);
 
 impl Guard {
-    /// Waits for a turn. `counters` are those that any rank may give [`Guard::bypass`] for this guard.
+    /// Waits for a turn. `counters` are those that any rank may give [`Guard::around_atomic`] for this guard.
     #[inline]
     pub(crate) fn take<'a>(&self, counters: impl IntoIterator<Item = &'a AtomicU32>) -> Turn<'_> {
         if self.is_taken.swap(1, Acquire) != 0 {
@@ -37,9 +37,18 @@ impl Guard {
         self.is_required.store(1, SeqCst);
     }
 
+    /// Runs `atomic`, in a turn if the guard is required.
+    #[inline(always)]
+    pub(crate) fn around_atomic<T>(&self, counter: &AtomicU32, atomic: impl Fn() -> T) -> T {
+        self.bypass(counter, &atomic).unwrap_or_else(|| {
+            let _turn = self.take([]);
+            atomic()
+        })
+    }
+
     /// Runs `atomic`, unless the guard is required. `counter` is the caller's own, so that no line but the data's moves.
     #[inline(always)]
-    pub(crate) fn bypass<T>(&self, counter: &AtomicU32, atomic: impl FnOnce() -> T) -> Option<T> {
+    fn bypass<T>(&self, counter: &AtomicU32, atomic: impl FnOnce() -> T) -> Option<T> {
         if self.is_required.load(Relaxed) != 0 {
             return None;
         }

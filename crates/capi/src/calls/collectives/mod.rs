@@ -7,6 +7,7 @@ pub(crate) mod reductions;
 pub(crate) mod shortcuts;
 
 use crate::prelude::*;
+use std::mem::MaybeUninit;
 use tutti_collective as collective;
 
 /// Runs, starts or prepares `call`.
@@ -41,7 +42,7 @@ struct Role {
 }
 
 impl Role {
-    #[inline]
+    #[inline(always)]
     fn new(root: Root, comm: &Comm) -> Self {
         let (root, is_root) = match root {
             Root::Rank(rank) => (collective::Root::Rank(rank), rank == comm.rank() && !comm.is_inter()),
@@ -52,7 +53,7 @@ impl Role {
     }
 
     /// The block that this rank exchanges with the root, or `None` if it is the root's own and in place.
-    #[inline]
+    #[inline(always)]
     fn block(self, block: Block) -> Result<Option<Buffer>> {
         match self.is_served {
             true if self.is_root && block.is_in_place() => Ok(None),
@@ -62,10 +63,21 @@ impl Role {
     }
 
     /// The root's block for each rank.
-    #[inline]
-    fn blocks(self, blocks: impl PerPeer, comm: &Comm) -> Result<collective::Blocks> {
-        if self.is_root { blocks.for_all(comm) } else { Ok(collective::Blocks::empty()) }
+    #[inline(always)]
+    fn blocks(self, blocks: impl PerPeer, comm: &Comm, room: List) -> Result<collective::Blocks> {
+        if self.is_root { blocks.for_all(comm, room) } else { Ok(collective::Blocks::empty()) }
     }
+}
+
+/// Where a blocking call lists its blocks. It must outlive the call. With more peers, an allocation is lost in the rest.
+type Room = MaybeUninit<[MaybeUninit<Buffer>; 32]>;
+type List<'a> = &'a mut [MaybeUninit<Buffer>];
+
+/// As much of `room` as a call of that form may use.
+#[inline(always)]
+fn lend<'a>(room: &'a mut Room, form: &Form) -> List<'a> {
+    // SAFETY: its elements need no initialising.
+    if matches!(form, Form::Blocking) { unsafe { room.assume_init_mut() } } else { &mut [] }
 }
 
 /// An argument with a block for each peer, in the plain form or in the v and w forms.
@@ -76,13 +88,13 @@ trait PerPeer: Copy {
 
     /// # Safety
     /// `peers` must be the number of blocks that the standard gives the argument on this rank.
-    unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks>;
+    unsafe fn for_peers(self, peers: usize, room: List) -> Result<collective::Blocks>;
 
     /// The blocks of a collective that serves the whole group, or the whole remote group.
-    #[inline]
-    fn for_all(self, comm: &Comm) -> Result<collective::Blocks> {
+    #[inline(always)]
+    fn for_all(self, comm: &Comm, room: List) -> Result<collective::Blocks> {
         // SAFETY: that is how many the standard asks for.
-        unsafe { self.for_peers(comm.peer_count()) }
+        unsafe { self.for_peers(comm.peer_count(), room) }
     }
 }
 
@@ -94,8 +106,8 @@ impl PerPeer for Block {
         self.address
     }
 
-    #[inline]
-    unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks> {
+    #[inline(always)]
+    unsafe fn for_peers(self, peers: usize, _: List) -> Result<collective::Blocks> {
         if peers == 0 {
             return Ok(collective::Blocks::empty());
         }
@@ -113,10 +125,15 @@ impl PerPeer for Blocks {
         self.address
     }
 
-    #[inline]
-    unsafe fn for_peers(self, peers: usize) -> Result<collective::Blocks> {
-        // SAFETY: the caller's.
-        unsafe { self.buffers(peers) }.map(collective::Blocks::listed)
+    #[inline(always)]
+    unsafe fn for_peers(self, peers: usize, room: List) -> Result<collective::Blocks> {
+        // SAFETY: the caller's, and a room outlives its call.
+        unsafe {
+            match room.get_mut(..peers).and_then(|list| self.plain_buffers(list)) {
+                Some(list) => Ok(collective::Blocks::borrowed(list)),
+                None => self.buffers(peers).map(collective::Blocks::listed),
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The collectives that only move data.
 
-use super::{PerPeer, Role, input, is_in_place, perform};
+use super::{PerPeer, Role, Room, input, is_in_place, lend, perform};
 use crate::prelude::*;
 use tutti_collective::{Call, Root as Rooted};
 
@@ -18,12 +18,16 @@ pub(super) fn bcast(buffer: Block, root: Root, comm: &Comm, form: Form) -> Resul
 
 #[inline]
 fn gather_any<P: PerPeer>(send: Block, receive: P, root: Root, comm: &Comm, form: Form) -> Result<()> {
-    let role = Role::new(root, comm);
-    perform(comm, Call::gather(role.block(send)?, role.blocks(receive, comm)?, role.root, P::IS_VARIED), form)
+    let (role, mut room) = (Role::new(root, comm), Room::uninit());
+    perform(
+        comm,
+        Call::gather(role.block(send)?, role.blocks(receive, comm, lend(&mut room, &form))?, role.root, P::IS_VARIED),
+        form,
+    )
 }
 
-#[inline]
-pub(crate) fn gather(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn gather(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
     gather_any(send, receive, root, comm, form)
 }
 
@@ -37,12 +41,16 @@ pub(crate) fn mpix_gatherw(send: Block, receive: Blocks, root: Root, comm: &Comm
 
 #[inline]
 fn scatter_any<P: PerPeer>(send: P, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
-    let role = Role::new(root, comm);
-    perform(comm, Call::scatter(role.blocks(send, comm)?, role.block(receive)?, role.root, P::IS_VARIED), form)
+    let (role, mut room) = (Role::new(root, comm), Room::uninit());
+    perform(
+        comm,
+        Call::scatter(role.blocks(send, comm, lend(&mut room, &form))?, role.block(receive)?, role.root, P::IS_VARIED),
+        form,
+    )
 }
 
-#[inline]
-pub(crate) fn scatter(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn scatter(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
     scatter_any(send, receive, root, comm, form)
 }
 
@@ -56,11 +64,13 @@ pub(crate) fn mpix_scatterw(send: Blocks, receive: Block, root: Root, comm: &Com
 
 #[inline(never)]
 pub(super) fn allgather(send: Block, receive: Block, comm: &Comm, form: Form) -> Result<()> {
-    perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm)?), form)
+    let mut room = Room::uninit();
+    perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm, lend(&mut room, &form))?), form)
 }
 
 pub(crate) fn allgatherv(send: Block, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
-    perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm)?), form)
+    let mut room = Room::uninit();
+    perform(comm, Call::allgather(input(send, comm)?, receive.for_all(comm, lend(&mut room, &form))?), form)
 }
 
 pub(crate) fn mpix_allgatherw(send: Block, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
@@ -69,8 +79,10 @@ pub(crate) fn mpix_allgatherw(send: Block, receive: Blocks, comm: &Comm, form: F
 
 #[inline]
 fn alltoall_any<P: PerPeer>(send: P, receive: P, comm: &Comm, form: Form) -> Result<()> {
-    let send = if is_in_place(send.address(), comm) { None } else { Some(send.for_all(comm)?) };
-    perform(comm, Call::alltoall(send, receive.for_all(comm)?), form)
+    let (mut outgoing, mut incoming) = (Room::uninit(), Room::uninit());
+    let send =
+        if is_in_place(send.address(), comm) { None } else { Some(send.for_all(comm, lend(&mut outgoing, &form))?) };
+    perform(comm, Call::alltoall(send, receive.for_all(comm, lend(&mut incoming, &form))?), form)
 }
 
 #[inline(never)]
@@ -78,8 +90,7 @@ pub(super) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> 
     alltoall_any(send, receive, comm, form)
 }
 
-#[inline(never)]
-pub(super) fn alltoallv(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
+pub(crate) fn alltoallv(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
     alltoall_any(send, receive, comm, form)
 }
 

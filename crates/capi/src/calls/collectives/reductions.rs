@@ -29,8 +29,8 @@ fn operands(send: Block, receive: Block, op: &Object<Op>, comm: &Comm) -> Result
     }
 }
 
-#[inline]
-pub(crate) fn reduce(send: Block, receive: Block, op: &Object<Op>, root: Root, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn reduce(send: Block, receive: Block, op: &Object<Op>, root: Root, comm: &Comm, form: Form) -> Result<()> {
     let role = Role::new(root, comm);
     let reduction = if role.is_root || role.is_served {
         reduction(op, send.datatype()?)
@@ -47,12 +47,14 @@ pub(super) fn allreduce(send: Block, receive: Block, op: &Object<Op>, comm: &Com
     perform(comm, Call::allreduce(input, output, reduction), form)
 }
 
-pub(crate) fn scan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn scan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
     let (input, output, reduction) = operands(send, receive, op, comm)?;
     perform(comm, Call::scan(input, output, reduction), form)
 }
 
-pub(crate) fn exscan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
+#[inline(never)]
+pub(super) fn exscan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
     // Rank 0 gets no result, so its receive buffer may be NULL.
     let is_absent = comm.rank() == 0 && !send.is_in_place() && receive.address.pointer().is_null();
     let (input, output, reduction) = operands(send, if is_absent { send } else { receive }, op, comm)?;

@@ -5,7 +5,6 @@
 
 use super::{movement, perform, reductions};
 use crate::prelude::*;
-use std::mem::MaybeUninit;
 use tutti_collective::{self as collective, Call, Root as Rooted};
 use tutti_datatype::{Operator, Reduction};
 
@@ -14,6 +13,8 @@ use tutti_datatype::{Operator, Reduction};
 struct Plain(*mut u8, usize);
 
 impl Plain {
+    const NOTHING: Self = Self(std::ptr::dangling_mut(), 0);
+
     #[inline(always)]
     fn of(block: Block) -> Option<Self> {
         (!block.address.may_be_constant()).then_some(Self(block.address.pointer(), block.plain_length()?.0))
@@ -66,41 +67,76 @@ pub(crate) fn alltoall(send: Block, receive: Block, comm: &Comm, form: Form) -> 
     }
 }
 
+/// The root of one group, and the blocks of a rank's own argument and of the root's, which only the root reads.
 #[inline(always)]
-pub(crate) fn alltoallv(send: Blocks, receive: Blocks, comm: &Comm, form: Form) -> Result<()> {
-    /// With more peers than this, allocating their lists is lost in the rest.
-    const FEW: usize = 32;
-    let mut rooms = [const { [const { MaybeUninit::uninit() }; FEW] }; 2];
-    let ([outgoing, incoming], peers) = (&mut rooms, comm.peer_count());
-    // SAFETY: the arrays have an element for each peer, and a blocking call ends before the lists do.
-    unsafe {
-        if matches!(form, Form::Blocking)
-            && peers <= FEW
-            && let Some(input) = send.plain_buffers(&mut outgoing[..peers])
-            && let Some(output) = receive.plain_buffers(&mut incoming[..peers])
-        {
-            let call = Call::alltoall(Some(collective::Blocks::borrowed(input)), collective::Blocks::borrowed(output));
-            return comm.team().run_once(call);
-        }
+fn rooted(own: Block, all: Block, root: Root, comm: &Comm) -> Option<(Rooted, Buffer, collective::Blocks)> {
+    let (Root::Rank(root), false) = (root, comm.is_inter()) else { return None };
+    let all = if root == comm.rank() { Plain::of(all)? } else { Plain::NOTHING };
+    Some((Rooted::Rank(root), Plain::of(own)?.buffer(), all.blocks()))
+}
+
+#[inline(always)]
+pub(crate) fn gather(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    match rooted(send, receive, root, comm) {
+        Some((root, own, all)) => perform(comm, Call::gather(Some(own), all, root, false), form),
+        None => movement::gather(send, receive, root, comm, form),
     }
-    movement::alltoallv(send, receive, comm, form)
+}
+
+#[inline(always)]
+pub(crate) fn scatter(send: Block, receive: Block, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    match rooted(receive, send, root, comm) {
+        Some((root, own, all)) => perform(comm, Call::scatter(all, Some(own), root, false), form),
+        None => movement::scatter(send, receive, root, comm, form),
+    }
+}
+
+/// The input, or `None` in place; the output; and the operation.
+#[inline(always)]
+fn operands(send: Block, receive: Block, op: &Object<Op>, comm: &Comm) -> Option<(Option<Buffer>, Buffer, Reduction)> {
+    let in_place = super::is_in_place(send.address, comm);
+    if !in_place && send.address.may_be_constant() || receive.address.may_be_constant() {
+        return None;
+    }
+    let (bytes, reduction) = known_reduction(receive, op)?;
+    let input = if in_place { None } else { Some(Plain(send.address.pointer(), bytes).buffer()) };
+    Some((input, Plain(receive.address.pointer(), bytes).buffer(), reduction))
+}
+
+#[inline(always)]
+pub(crate) fn reduce(send: Block, receive: Block, op: &Object<Op>, root: Root, comm: &Comm, form: Form) -> Result<()> {
+    if let (Root::Rank(root), false) = (root, comm.is_inter())
+        && let Some((input, output, reduction)) =
+            operands(send, if root == comm.rank() { receive } else { send }, op, comm)
+    {
+        let output = if root == comm.rank() { output } else { Buffer::empty() };
+        return perform(comm, Call::reduce(input, output, reduction, Rooted::Rank(root)), form);
+    }
+    reductions::reduce(send, receive, op, root, comm, form)
 }
 
 #[inline(always)]
 pub(crate) fn allreduce(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
-    let in_place = super::is_in_place(send.address, comm);
-    if (in_place || !send.address.may_be_constant())
-        && !receive.address.may_be_constant()
-        && let Some((bytes, reduction)) = known_reduction(receive, op)
-    {
-        let input = if in_place { None } else { Some(Plain(send.address.pointer(), bytes).buffer()) };
-        return perform(
-            comm,
-            Call::allreduce(input, Plain(receive.address.pointer(), bytes).buffer(), reduction),
-            form,
-        );
+    match operands(send, receive, op, comm) {
+        Some((input, output, reduction)) => perform(comm, Call::allreduce(input, output, reduction), form),
+        None => reductions::allreduce(send, receive, op, comm, form),
     }
-    reductions::allreduce(send, receive, op, comm, form)
+}
+
+#[inline(always)]
+pub(crate) fn scan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
+    match operands(send, receive, op, comm) {
+        Some((input, output, reduction)) => perform(comm, Call::scan(input, output, reduction), form),
+        None => reductions::scan(send, receive, op, comm, form),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn exscan(send: Block, receive: Block, op: &Object<Op>, comm: &Comm, form: Form) -> Result<()> {
+    match operands(send, receive, op, comm) {
+        Some((input, output, reduction)) => perform(comm, Call::exscan(input, output, reduction), form),
+        None => reductions::exscan(send, receive, op, comm, form),
+    }
 }
 
 #[inline(always)]

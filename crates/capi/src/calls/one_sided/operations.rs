@@ -19,13 +19,13 @@ fn operator(op: &Op) -> Result<Operator> {
 }
 
 /// Refuses a buffer whose values the target would misread.
-#[inline]
+#[inline(always)]
 fn check_elements(name: &str, own: &Datatype, target: Target<'_>, operator: Operator) -> Result<()> {
-    let is_empty = target.count == 0 || target.datatype.size() == 0;
-    if let Some((own, target)) = own.element().zip(target.datatype.element()).filter(|_| !is_empty) {
+    let matters = |(own, element): &(_, _)| own != element && target.count > 0 && target.datatype.size() > 0;
+    if let Some((own, target)) = own.element().zip(target.datatype.element()).filter(matters) {
         let form = |element: Predefined| (element.size(), element.scalar());
         ensure!(
-            own == target || matches!(operator, Operator::Replace | Operator::NoOp) || form(own) == form(target),
+            matches!(operator, Operator::Replace | Operator::NoOp) || form(own) == form(target),
             Type,
             "{name}: it is made of {}, but the target of {}; use the same type on both sides",
             own.name(),
@@ -65,6 +65,7 @@ pub(crate) fn get(
     win.get(&origin, target)
 }
 
+#[inline(always)]
 pub(crate) fn accumulate(
     origin: Buffer,
     origin_type: &Type,
@@ -121,6 +122,7 @@ pub(crate) fn fetch_and_op(
     win.accumulate(&origin, Some(&result), target, operator)
 }
 
+#[inline(always)]
 pub(crate) fn compare_and_swap(
     new: Address,
     expected: Address,
@@ -132,8 +134,9 @@ pub(crate) fn compare_and_swap(
 ) -> Result<()> {
     let Some(target) = target(rank, at, 1, datatype) else { return Ok(()) };
     // SAFETY: the standard makes the caller vouch for an element at each.
-    let [new, expected, result] = [new, expected, result].map(|address| unsafe { address.buffer(1, datatype) });
-    win.compare_and_swap(&new?, &expected?, &result?, target)
+    let (new, expected, result) =
+        unsafe { (new.buffer(1, datatype)?, expected.buffer(1, datatype)?, result.buffer(1, datatype)?) };
+    win.compare_and_swap(&new, &expected, &result, target)
 }
 
 pub(crate) fn rput(

@@ -1,6 +1,7 @@
 //! Waiting, testing, and asking for statuses, on one request or on any, some or all of many.
 
 use super::{engine, generalised};
+use crate::kinds::GrequestCallbacks;
 use crate::prelude::*;
 use tutti_engine::{Engine, Outcome};
 
@@ -48,7 +49,17 @@ impl<'a> Completer<'a> {
     ) -> Result<()> {
         let slot = slot.filter(|_| self.manner != Manner::Look);
         match request {
-            RequestHandle::Lasting(lasting) => self.settle_lasting(lasting, slot, outcome, status),
+            RequestHandle::Lasting(lasting @ Lasting { purpose: Purpose::Generalised(callbacks, _), .. }) => {
+                self.settle_generalised(lasting, callbacks, slot, status)
+            }
+            RequestHandle::Lasting(lasting) => {
+                slot.inspect(|_| lasting.set_active(None));
+                let reported = status.report(outcome);
+                if reported.is_err() {
+                    request.blame(self.call);
+                }
+                reported
+            }
             _ => {
                 slot.inspect(|slot| slot.clear());
                 let context = outcome.context;
@@ -58,22 +69,18 @@ impl<'a> Completer<'a> {
     }
 
     #[inline(never)]
-    fn settle_lasting(
+    fn settle_generalised(
         self,
         lasting: &'static Lasting,
+        callbacks: &GrequestCallbacks,
         slot: Option<RequestSlot>,
-        outcome: Outcome,
         status: StatusOut,
     ) -> Result<()> {
-        let Purpose::Generalised(callbacks, _) = &lasting.purpose else {
-            slot.inspect(|_| lasting.set_active(None));
-            return status.report(outcome).inspect_err(|_| RequestHandle::Lasting(lasting).blame(self.call));
-        };
         let queried = callbacks.query(status, self.call.flavor());
         queried.and(slot.inspect(|slot| slot.clear()).map_or(Ok(()), |_| generalised::release(lasting)))
     }
 
-    /// Completes one request. A plain one that is over already takes a path with no call in it.
+    /// Completes one request. One that is over already takes a path with no call in it.
     #[inline(always)]
     fn one(self, slot: RequestSlot, status: StatusOut, flag: Option<&Out<bool>>) -> Result<()> {
         let request = slot.get()?;
@@ -82,6 +89,12 @@ impl<'a> Completer<'a> {
         {
             flag.inspect(|flag| flag.set(true));
             return self.settle(RequestHandle::Plain(active), Some(slot), outcome, status);
+        }
+        if let RequestHandle::Lasting(lasting) = request
+            && let Some(outcome) = lasting.active().and_then(|active| self.outcome(active))
+        {
+            flag.inspect(|flag| flag.set(true));
+            return self.settle(RequestHandle::Lasting(lasting), Some(slot), outcome, status);
         }
         self.one_pending(request, Some(slot), status, flag)
     }
@@ -108,17 +121,12 @@ impl<'a> Completer<'a> {
         settled.unwrap_or(Ok(()))
     }
 
-    /// The lane of the first active request, after checking every handle.
-    fn lane(requests: Requests) -> Result<Option<usize>> {
-        requests.iter().try_fold(None, |lane, slot| Ok(lane.or(slot.get()?.active().map(Request::lane))))
-    }
-
-    /// The complete requests, with their indices. Each outcome is taken only when the iterator reaches it.
-    fn complete(self, requests: Requests) -> impl Iterator<Item = (usize, RequestHandle, Outcome)> {
-        requests.iter().enumerate().filter_map(move |(index, slot)| {
-            let request = slot.get().ok()?;
-            Some((index, request, self.outcome(request.active()?)?))
-        })
+    /// The first complete request from `start` on, with its index.
+    #[inline(never)]
+    fn next_complete(self, requests: Requests, start: usize) -> Option<(usize, RequestHandle, Outcome)> {
+        let index = self.engine.first_over(requests.active_from(start))?;
+        let request = requests.slot(index).get().ok()?;
+        Some((index, request, self.outcome(request.active()?)?))
     }
 
     fn any(
@@ -128,11 +136,12 @@ impl<'a> Completer<'a> {
         flag: Option<&Out<bool>>,
         status: StatusOut,
     ) -> Result<()> {
-        let lane = Self::lane(requests)?;
-        let found = lane.and_then(|lane| self.attempt(lane, || self.complete(requests).next()));
+        let first = requests.first_active()?;
+        let found =
+            first.and_then(|(start, active)| self.attempt(active.lane(), || self.next_complete(requests, start)));
         index.set(found.as_ref().map(|found| found.0));
-        flag.inspect(|flag| flag.set(found.is_some() || lane.is_none()));
-        if lane.is_none() {
+        flag.inspect(|flag| flag.set(found.is_some() || first.is_none()));
+        if first.is_none() {
             status.set_empty();
         }
         found.map_or(Ok(()), |(index, request, outcome)| {
@@ -147,7 +156,7 @@ impl<'a> Completer<'a> {
         indices: &mut [i32],
         statuses: Statuses,
     ) -> Result<()> {
-        let Some(lane) = Self::lane(requests)? else {
+        let Some((mut start, lane)) = requests.first_active()?.map(|(start, active)| (start, active.lane())) else {
             count.set(None);
             return Ok(());
         };
@@ -155,14 +164,14 @@ impl<'a> Completer<'a> {
         self.engine.progress(lane);
         let (mut done, mut failures) = (0, Failures { statuses, first: None });
         self.attempt(lane, || {
-            for (index, request, outcome) in self.complete(requests) {
+            while let Some((index, request, outcome)) = self.next_complete(requests, start) {
                 indices[done] = index as i32;
                 failures.record(
                     done,
                     index,
                     self.settle(request, Some(requests.slot(index)), outcome, statuses.get(done)),
                 );
-                done += 1;
+                (done, start) = (done + 1, index + 1);
             }
             (done > 0).then_some(())
         });
@@ -191,7 +200,8 @@ impl<'a> Completer<'a> {
             while pending.next_if(|&slot| !is_pending(slot)).is_some() {}
             pending.peek().is_none().then_some(())
         };
-        let are_complete = self.attempt(Self::lane(requests)?.unwrap_or(0), all_complete).is_some();
+        let lane = requests.first_active()?.map_or(0, |(_, active)| active.lane());
+        let are_complete = self.attempt(lane, all_complete).is_some();
         flag.set(are_complete);
         if are_complete { self.all(requests, statuses) } else { Ok(()) }
     }

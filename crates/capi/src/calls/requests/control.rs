@@ -7,20 +7,26 @@ fn null_request() -> Error {
     error!(Request, "request: MPI_REQUEST_NULL is not allowed here; give a valid request")
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn start(call: &Call, slot: RequestSlot) -> Result<()> {
     let request = slot.get()?;
-    match request {
+    let started = match request {
         RequestHandle::Lasting(lasting) => lasting.start(),
         RequestHandle::Plain(_) => Err(error!(Request, "request: it is not persistent; give one from an _init call")),
         RequestHandle::Null => Err(null_request()),
+    };
+    if started.is_err() {
+        request.blame(call);
     }
-    .inspect_err(|_| request.blame(call))
+    started
 }
 
 #[inline]
 pub(crate) fn startall(call: &Call, requests: Requests) -> Result<()> {
-    requests.iter().try_for_each(|slot| start(call, slot))
+    requests.iter().try_for_each(
+        #[inline(always)]
+        |slot| start(call, slot),
+    )
 }
 
 pub(crate) fn cancel(call: &Call, slot: RequestSlot) -> Result<()> {
