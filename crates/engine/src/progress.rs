@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// A waiter takes over another thread's lane when no one has polled it during this many of its own polls.
 const NEGLECT: u32 = 1024;
+/// The same for a caller that tests on a crowded machine, where each test may give away a whole time slice.
+const CROWDED_NEGLECT: u32 = 16;
 /// A caller that tests this often in vain is waiting, and should let other threads run.
 const IDLE_TESTS: u32 = 256;
 
@@ -103,6 +105,9 @@ impl Engine {
         let idle_polls = self.enter(lane).idle_polls;
         if self.is_crowded() || idle_polls.is_multiple_of(IDLE_TESTS) {
             std::thread::yield_now();
+        }
+        if self.is_crowded() && idle_polls.is_multiple_of(CROWDED_NEGLECT) {
+            self.progress_others(Slots::used_lanes() & !(1 << lane), true);
         }
         if idle_polls.is_multiple_of(64 * NEGLECT) {
             self.progress_everything();

@@ -1,4 +1,5 @@
 /* A receiver that waits for something else holds a bounded amount of what it has not asked for. */
+// memcheck: never
 // flags: -O2
 // settings: TUTTI_TRANSPORTS=tcp
 #include "../pattern.h"

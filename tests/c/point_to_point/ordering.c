@@ -12,12 +12,14 @@ int main(void) {
     start();
     if (rank > 0) {
         static MPI_Request sends[MESSAGES];
+        static char *messages[MESSAGES];
         for (int i = 0; i < MESSAGES; i++) {
-            char *message = malloc(length_of(i));
+            char *message = messages[i] = malloc(length_of(i));
             fill(message, length_of(i), i + rank);
             MPI_Isend(message, length_of(i), MPI_BYTE, 0, i % 7, WORLD, &sends[i]);
         }
         MPI_Waitall(MESSAGES, sends, MPI_STATUSES_IGNORE);
+        for (int i = 0; i < MESSAGES; i++) free(messages[i]);
     } else {
         static char message[MOST];
         int next[8] = {0};

@@ -33,5 +33,6 @@ int main(void) {
     for (int i = 0; i < LENGTH(sizes); i++)
         for (int way = 0; way < 16; way++) transfer(from[way & 1], to[way >> 1 & 1], sizes[i], way >> 2 & 1, way >> 3);
     MPI_Free_mem(from[1]), MPI_Free_mem(to[1]);
+    free(from[0]), free(to[0]);
     return finish();
 }
