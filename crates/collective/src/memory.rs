@@ -191,6 +191,15 @@ pub fn piece_length(total: usize, limit: usize, unit: usize) -> usize {
     if total <= limit { total } else { (limit / unit).max(1) * unit }
 }
 
+/// Like [`piece_length`], but the last piece is about as long as the others. A short one would pass on a traded cell
+/// with most of its lines left in the wrong cache.
+#[inline(always)]
+pub fn even_piece_length(total: usize, limit: usize, unit: usize) -> usize {
+    const ROUNDING: usize = 64;
+    let even = || total.div_ceil(total.div_ceil(limit.max(1))).next_multiple_of(ROUNDING * unit);
+    if total <= limit { total } else { piece_length(total, even().min(limit), unit) }
+}
+
 /// What a block of `len` bytes has of `piece`.
 #[inline]
 pub fn clip(piece: &Range<usize>, len: usize) -> Range<usize> {

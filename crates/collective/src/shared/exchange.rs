@@ -3,7 +3,7 @@
 use super::geometry::LINE;
 use crate::call::Call;
 use crate::link::{Batch, Link, mismatch, wrap};
-use crate::memory::{Span, clip, piece_length, pieces};
+use crate::memory::{Span, clip, even_piece_length, pieces};
 use crate::messages::alltoall::swap_in_place;
 use tutti_base::Result;
 use tutti_datatype::{Buffer, stream_bytes};
@@ -31,7 +31,11 @@ impl Seats {
         let ranks = link.size();
         let fit = wanted.saturating_mul(ranks - 1) <= capacity && wanted <= capacity;
         Self {
-            width: if fit { wanted } else { piece_length(wanted, capacity / (ranks - 1).max(1) / LINE * LINE, unit) },
+            width: if fit {
+                wanted
+            } else {
+                even_piece_length(wanted, capacity / (ranks - 1).max(1) / LINE * LINE, unit)
+            },
             ranks,
         }
     }
@@ -76,7 +80,7 @@ pub async fn allgather(link: &impl Link, call: &Call) -> Result<()> {
     if !direct {
         call.copy_own_block(link);
     }
-    for piece in pieces(call.bytes, board.exchanged()) {
+    for piece in pieces(call.bytes, board.piece_length(call.bytes, 1)) {
         let own = clip(&piece, target.len());
         let source = if direct { call.input() } else { &target };
         let draft = board.draft_for(own.len(), direct && source.contiguous().is_none()).await;

@@ -77,6 +77,7 @@ pub async fn flat_scan(link: &impl Link, call: &Call) -> Result<()> {
         } else {
             board.stage().after(2 * piece.len()).input(call.input(), piece.clone())
         };
+        board.look_ahead(rank + 1 < link.size(), 0..rank);
         for peer in 0..rank {
             board.expect(link, peer, call.bytes).await?;
         }

@@ -77,8 +77,7 @@ impl Outlet {
             Link::Memory(_) => {
                 // Gathering is slower than copying, and so gains more from the overlap.
                 let pieces = if buffer.contiguous().is_some() && buffer.len() <= EAGER_LIMIT { 2 } else { 7 };
-                let least = if buffer.contiguous().is_some() { 8 << 10 } else { 4 << 10 };
-                (buffer.len() / pieces).next_multiple_of(4 << 10).clamp(least, 64 << 10)
+                buffer.len().div_ceil(pieces).next_multiple_of(1 << 10).clamp(4 << 10, 64 << 10)
             }
             Link::Socket(_) if buffer.contiguous().is_some() => usize::MAX,
             Link::Socket(_) | Link::Fabric(_) => 128 << 10,

@@ -20,7 +20,7 @@ use super::crowd::MOST_WATCHED;
 use super::geometry::{APART, Geometry, LINE, PREAMBLE, RINGS, Ring, TRADED, TRADED_CELL};
 use super::trade::Hand;
 use crate::link::Link;
-use crate::memory::{Scratch, Span, piece_length};
+use crate::memory::{Scratch, Span, even_piece_length};
 use crate::order::fold_spare;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
@@ -33,6 +33,8 @@ const HEADER: usize = 16;
 const SPINS: u32 = 48;
 /// The turns that the other ranks of a core get before the engine takes over the waiting.
 const YIELDS: u32 = 3;
+/// The steps that pass while a line travels between far cores.
+const LOOK_AHEAD: u64 = 4;
 /// The low bits of a stamp say where the post is: 0 beside it, then in each ring, then in each traded cell.
 const PLACE_BITS: u32 = 4;
 const FIRST_TRADED: usize = 1 + RINGS;
@@ -162,7 +164,7 @@ impl Board {
     /// The length of the pieces in which every rank both writes and reads `total` bytes of whole `unit`s.
     #[inline(always)]
     pub fn piece_length(&self, total: usize, unit: usize) -> usize {
-        piece_length(total, self.exchanged(), unit)
+        even_piece_length(total, self.exchanged(), unit)
     }
 
     /// The longest post that is worth making when every rank makes one.
@@ -205,6 +207,17 @@ impl Board {
         let next = self.row.get().wrapping_add(self.rank * self.stamp_cell);
         Line::at(next).prefetch_to_write();
         further_lines(next, self.reach.get(), Line::prefetch_to_write);
+    }
+
+    /// Where posts only ever flow one way, a writer runs ahead, and the lines of later steps can travel meanwhile:
+    /// to this rank if it `posts`, and from each of its `writers`.
+    #[inline(always)]
+    pub fn look_ahead(&self, posts: bool, writers: impl Iterator<Item = usize>) {
+        let line = |steps, rank| Line::at(self.row_of(self.step.get() + steps).wrapping_add(rank * self.stamp_cell));
+        if posts {
+            line(2 * LOOK_AHEAD, self.rank).prefetch_to_write();
+        }
+        writers.for_each(|writer| line(LOOK_AHEAD, writer).prefetch_to_read());
     }
 
     /// A writer says which step it waits for before it announces its sleep, which `must_wake` has seen.

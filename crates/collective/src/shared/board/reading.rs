@@ -65,7 +65,10 @@ impl Board {
         let cores = unsafe { &*self.start.add(APART).cast::<Cores>() };
         let is_idle = self.owns_cores.get()
             && cores.is_idle([self.rank, writer, self.geometry.ranks], step, |rank| self.waiting(rank));
-        let arrives = |_| (std::hint::spin_loop(), header.stamp.load(Ordering::Relaxed) >> PLACE_BITS == step).1;
+        let arrives = |_| {
+            std::hint::spin_loop();
+            header.stamp.load(Ordering::Relaxed) >> PLACE_BITS == step
+        };
         is_idle && (0..SPINS_IN_CROWD).any(arrives) || Engine::get().is_some_and(Engine::offer_core)
     }
 
