@@ -48,6 +48,8 @@ impl Communicator {
     pub fn join(&self, leader: usize, swap: impl FnOnce(&[u64]) -> Result<Vec<u64>>) -> Result<Self> {
         self.check_intra()?;
         member(self.members(), leader).map_err(|error| error.within("local_leader"))?;
+        // The offer names every member, and one that is still starting would refuse a call as if it had exited.
+        self.team.barrier()?;
         let mut outcome = Ok(Vec::new());
         if self.rank() == leader {
             let mut offer = roster::encode(self.members());
